@@ -1,0 +1,1 @@
+"""Errors, limits, ONNX sessions and atomic writes."""
