@@ -1,0 +1,1 @@
+"""From features to a margin: log-odds that a face is live."""

@@ -1,0 +1,35 @@
+"""Classifiers made of other classifiers."""
+
+import numpy as np
+
+from facepad.classifiers.linear import Features, Linear
+from facepad.runtime.arrays import Floats
+from facepad.runtime.part import Part
+
+
+class WeightedSum(Part, tag="weighted_sum"):
+    members: "tuple[Classifier, ...]"
+    weights: tuple[float, ...]
+    bias: float = 0.0
+
+    def margin(self, features: Features) -> Floats:
+        margins = np.stack([member.margin(features) for member in self.members], axis=1)
+        margin: Floats = margins @ np.array(self.weights) + self.bias
+        return margin
+
+
+class Cascade(Part, tag="cascade"):
+    """Trust `first` where its margin is outside `low` to `high`, and ask `second` otherwise."""
+
+    first: "Classifier"
+    second: "Classifier"
+    low: float
+    high: float
+
+    def margin(self, features: Features) -> Floats:
+        margin = self.first.margin(features)
+        unsure = (margin > self.low) & (margin < self.high)
+        return np.where(unsure, self.second.margin(features), margin) if unsure.any() else margin
+
+
+Classifier = Linear | WeightedSum | Cascade

@@ -1,0 +1,1 @@
+"""Locating faces, judging their quality, and cutting them out."""

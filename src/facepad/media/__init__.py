@@ -1,0 +1,1 @@
+"""Bytes to upright RGB pictures and video frames, within limits."""

@@ -1,0 +1,1 @@
+"""Fitting, augmentation and export. The only package that imports PyTorch."""
