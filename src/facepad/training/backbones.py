@@ -5,6 +5,7 @@ from typing import Any
 
 import timm
 import torch
+from timm.layers.norm_act import freeze_batch_norm_2d
 from torch import nn
 
 from facepad.runtime.errors import InputError
@@ -36,3 +37,9 @@ class Normalise(nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return pixels.permute(0, 3, 1, 2).float() * self.scale + self.shift
+
+
+def freeze(module: nn.Module) -> None:
+    """Stop a module's weights from learning, and fold its batch statistics in for good."""
+    freeze_batch_norm_2d(module)
+    module.requires_grad_(False)

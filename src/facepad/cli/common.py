@@ -1,0 +1,68 @@
+"""Options and output that several commands share."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
+from enum import StrEnum
+from typing import Annotated, TypeVar
+
+import typer
+
+T = TypeVar("T")
+_QUIET_SECONDS = 1.0
+
+
+class Faces(StrEnum):
+    all = "all"
+    largest = "largest"
+
+
+class Strictness(StrEnum):
+    low = "low"
+    normal = "normal"
+    high = "high"
+
+
+class Device(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+ModelOption = Annotated[str, typer.Option(help="default, fast, or a model file.")]
+FacesOption = Annotated[Faces, typer.Option(help="Judge every face, or only the largest.")]
+StrictnessOption = Annotated[
+    Strictness, typer.Option(help="Higher stops more attacks and rejects more live faces.")
+]
+DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace an existing output file.")]
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Pass `items` through, with a progress bar on a terminal once they have taken a second."""
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    remaining, started, done = iter(items), time.monotonic(), 0
+    for item in remaining:
+        yield item
+        done += 1
+        if time.monotonic() - started > _QUIET_SECONDS and sys.stderr.isatty():
+            break
+    else:
+        return
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as progress:
+        task = progress.add_task(escape(description), total=total, completed=done)
+        for item in remaining:
+            yield item
+            progress.advance(task)

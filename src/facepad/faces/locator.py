@@ -1,0 +1,66 @@
+"""The small face locator that ships in every model."""
+
+from typing import Annotated
+
+import cv2
+import numpy as np
+from msgspec import Meta
+
+from facepad.faces.face import Face
+from facepad.media.resize import scale_by
+from facepad.runtime.arrays import Floats, Pixels
+from facepad.runtime.network import Network
+from facepad.runtime.part import Part
+
+STRIDE = 8
+"""Pixels per cell of the network's output."""
+SIZE_UNIT = 48
+"""The face width or height, in network pixels, that a predicted log-size of 0 stands for."""
+CHANNELS = 15
+"""Per cell: a logit, log width and height, then six points as x, y offsets in face sizes:
+the box's centre and the five landmarks."""
+_PAD_TO = 32
+_SAME_FACE = 0.45  # Boxes that share this much of the smaller one are the same face.
+
+
+class Locator(Part, tag="locator"):
+    """Finds upright faces that are at least a tenth or so of the picture's long side wide."""
+
+    network: Network
+    long_side: Annotated[int, Meta(ge=32, le=2048)]
+    threshold: Annotated[float, Meta(gt=0, lt=1)]
+
+    def __call__(self, image_rgb: Pixels) -> list[Face]:
+        small = scale_by(image_rgb, self.long_side / max(image_rgb.shape[:2]))
+        height, width = small.shape[:2]
+        padded = cv2.copyMakeBorder(
+            small, 0, -height % _PAD_TO, 0, -width % _PAD_TO, cv2.BORDER_REPLICATE
+        )
+        cells = self.network.run(padded[np.newaxis])[0][0]
+        rows, columns = np.nonzero(cells[0] > np.log(self.threshold / (1 - self.threshold)))
+        found = cells[:, rows, columns].T
+        size = np.exp(found[:, 1:3]) * SIZE_UNIT
+        origin = (np.stack([columns, rows], axis=1) + 0.5) * STRIDE
+        points = origin[:, None] + found[:, 3:].reshape(-1, 6, 2) * size[:, None]
+        corners = np.stack([points[:, 0] - size / 2, points[:, 0] + size / 2], axis=1)
+        zoom = np.array([image_rgb.shape[1] / width, image_rgb.shape[0] / height])
+        shapes = np.concatenate([corners, points[:, 1:]], axis=1) * zoom
+        return _merge(shapes, 1 / (1 + np.exp(-found[:, 0])))
+
+
+def _merge(shapes: Floats, confidence: Floats) -> list[Face]:
+    """Average the cells that saw one face. `shapes` is (N, 7, 2): two corners, five landmarks."""
+    faces = []
+    while len(shapes):
+        best = confidence.argmax()
+        low, high = shapes[:, 0], shapes[:, 1]
+        shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
+        areas = (high - low).prod(axis=1)
+        same = shared >= _SAME_FACE * np.minimum(areas, areas[best])
+        same[best] = True
+        weights = confidence[same] ** 4
+        mean = np.tensordot(weights / weights.sum(), shapes[same], axes=1)
+        left, top, right, bottom = (round(value) for value in mean[:2].ravel().tolist())
+        faces.append(Face((left, top, right, bottom), mean[2:], float(confidence[best])))
+        shapes, confidence = shapes[~same], confidence[~same]
+    return faces

@@ -1,0 +1,45 @@
+"""Changes that a different camera, room or file format would make to any picture."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from facepad.media.resize import resize, scale_by
+from facepad.runtime.arrays import Pixels
+
+_LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
+
+
+def recolour(image: Pixels, rng: np.random.Generator, strength: float = 1.0) -> Pixels:
+    """Vary exposure, contrast, white balance and saturation; sometimes drop the colour."""
+    gain = np.exp(strength * (rng.normal(0, 0.15) + rng.normal(0, 0.05, 3)))
+    if rng.random() < 0.12:
+        gain *= rng.uniform(0.25, 0.7)
+    curve = _LEVELS ** np.exp(strength * rng.normal(0, 0.18)) * gain
+    table = ((curve + strength * rng.normal(0, 0.02)).clip(0, 1) * 255).round().astype(np.uint8)
+    saturation = 0.0 if rng.random() < 0.07 else np.exp(strength * rng.normal(0, 0.2))
+    mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.299, 0.587, 0.114]] * 3)
+    return cast(Pixels, cv2.transform(cv2.LUT(image, table[np.newaxis]), mix))
+
+
+def degrade(image: Pixels, rng: np.random.Generator) -> Pixels:
+    """Sometimes lose resolution, blur, sharpen, add noise or compress."""
+    height, width = image.shape[:2]
+    choice = rng.random()
+    if choice < 0.2:
+        image = resize(scale_by(image, rng.uniform(0.3, 0.9)), width, height)
+    elif choice < 0.4:
+        blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
+        amount = -1.0 if choice < 0.32 else rng.uniform(0.3, 1.2)
+        image = cast(Pixels, cv2.addWeighted(image, 1 + amount, blurred, -amount, 0))
+    if rng.random() < 0.15:
+        noise = rng.standard_normal(image.shape, dtype=np.float32) * rng.uniform(1, 7)
+        image = (image + noise).clip(0, 255).astype(np.uint8)
+    return compress(image, int(rng.integers(40, 96))) if rng.random() < 0.25 else image
+
+
+def compress(image: Pixels, quality: int) -> Pixels:
+    """The picture after a round trip through JPEG."""
+    _, data = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return cast(Pixels, cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))

@@ -1,0 +1,132 @@
+"""Training scenes for the locator: pictures warped and pasted together, with their targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.faces.locator import CHANNELS, SIZE_UNIT, STRIDE
+from facepad.media.resize import scale_by
+from facepad.runtime.arrays import Floats, Pixels
+from facepad.training.augment import degrade, recolour
+
+SIDE = 160
+_SMALLEST_FACE = 11  # Narrower faces are neither rewarded nor punished.
+_MIRRORED = [0, 2, 1, 3, 5, 4]
+_CELLS = (np.stack(np.meshgrid(*[np.arange(SIDE // STRIDE)] * 2)) + 0.5) * STRIDE
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A picture and its (N, 7, 2) faces: width and height, centre, then five landmarks."""
+
+    image_rgb: Pixels
+    faces: Floats
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """Makes batches from groups of camera frames, tight face crops and face-free pictures."""
+
+    frames: Sequence[Sequence[Labelled]]
+    crops: Sequence[Labelled]
+    empty: Sequence[Labelled]
+    batch_size: int
+
+    def __call__(self, rng: np.random.Generator) -> list[NDArray[Any]]:
+        rows = [(image, *targets(faces)) for image, faces in self._scenes(rng)]
+        return [np.stack(column) for column in zip(*rows, strict=True)]
+
+    def _scenes(self, rng: np.random.Generator) -> list[tuple[Pixels, Floats]]:
+        return [self._scene(rng) for _ in range(self.batch_size)]
+
+    def _scene(self, rng: np.random.Generator) -> tuple[Pixels, Floats]:
+        canvas = np.empty((SIDE, SIDE, 3), np.uint8)
+        ground = _pick(self.empty, rng)
+        cover = SIDE / min(ground.image_rgb.shape[:2]) * _between(rng, 0.9, 3)
+        faces = _paste(canvas, ground, cover, rng.uniform(-180, 180), rng, fill=True)
+        kind = rng.random()
+        if kind < 0.55:
+            frame = _pick(self.frames[rng.integers(len(self.frames))], rng)
+            zoom = 1.2 * SIDE / max(frame.image_rgb.shape[:2]) * _between(rng, 0.7, 1.5)
+            if rng.random() < 0.3:
+                zoom = _between(rng, 14, 170) / frame.faces[0, 0, 0]
+            faces = _paste(canvas, frame, zoom, rng.normal(0, 9), rng)
+        pasted = rng.integers(1, 4) if 0.45 < kind < 0.8 else int(rng.random() < 0.2)
+        for _ in range(pasted):
+            is_face = kind < 0.8 and rng.random() < 0.85
+            patch = _pick(self.crops if is_face else self.empty, rng)
+            largest = 210 if kind > 0.55 and pasted == 1 else 75
+            zoom = _between(rng, 20, largest) / max(patch.image_rgb.shape[:2])
+            faces = _paste(canvas, patch, zoom, rng.normal(0, 11), rng, beneath=faces)
+        if rng.random() < 0.3:  # The padding that the locator adds to a picture.
+            edge = SIDE - int(rng.integers(1, 32))
+            canvas[edge:] = canvas[edge - 1]
+            faces = faces[faces[:, 1, 1] < edge]
+        return degrade(recolour(canvas, rng, 1.5), rng), faces
+
+
+def _pick(pictures: Sequence[Labelled], rng: np.random.Generator) -> Labelled:
+    return pictures[rng.integers(len(pictures))]
+
+
+def _between(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _paste(
+    canvas: Pixels,
+    picture: Labelled,
+    zoom: float,
+    degrees: float,
+    rng: np.random.Generator,
+    *,
+    fill: bool = False,
+    beneath: Floats | None = None,
+) -> Floats:
+    """Draw `picture` on `canvas` and return all its faces; draw nothing over one `beneath`."""
+    image, faces = picture.image_rgb, picture.faces
+    if zoom < 0.5:
+        image, faces, zoom = scale_by(image, 0.5), faces / 2, zoom * 2
+    extent = np.array(image.shape[1::-1])
+    anchor = faces[0, 1] if len(faces) else extent * rng.uniform(0.35, 0.65, 2)
+    margin = 0.4 if fill else 0.06 + (0.3 * faces[0, 0, 0] * zoom / SIDE if len(faces) else 0)
+    centre = SIDE * rng.uniform(min(margin, 0.45), 1 - min(margin, 0.45), 2)
+    if beneath is not None:
+        reach = (extent * zoom + 0.9 * beneath[:, 0]) / 2
+        if (np.abs(beneath[:, 1] - centre) < reach).all(axis=1).any():
+            return beneath
+    mirror = rng.random() < 0.5
+    stretch = np.exp(rng.normal(0, 0.05)) ** np.array([1, -1])
+    linear = cv2.getRotationMatrix2D((0, 0), degrees, zoom)[:, :2] * stretch
+    linear[:, 0] *= -1 if mirror else 1
+    shift = centre - linear @ anchor
+    border = cv2.BORDER_REFLECT if fill else cv2.BORDER_TRANSPARENT
+    cv2.warpAffine(image, np.c_[linear, shift], (SIDE, SIDE), canvas, borderMode=border)
+    points = faces[:, 1:][:, _MIRRORED if mirror else slice(None)] @ linear.T + shift
+    moved = np.concatenate([faces[:, :1] * zoom * stretch, points], axis=1)
+    return cast(Floats, moved if beneath is None else np.concatenate([beneath, moved]))
+
+
+def targets(faces: Floats) -> tuple[Floats, Floats]:
+    """What each cell should predict, as (CHANNELS, rows, columns), and each cell's weight.
+
+    Cells near a face's centre share a weight of about 1 and the ring around them has none.
+    """
+    wanted = np.zeros((CHANNELS, *_CELLS.shape[1:]), np.float32)
+    weight = np.ones(_CELLS.shape[1:], np.float32)
+    for face in faces:
+        size, centre = face[0, :, None, None], face[1, :, None, None]
+        distance = np.hypot(*((_CELLS - centre) / np.maximum(size, 4 * STRIDE)))
+        weight[(distance < 0.33) & (wanted[0] == 0)] = 0
+        near = distance < 0.18
+        if face[0, 0] >= _SMALLEST_FACE and near.any() and 0 < centre.min() <= centre.max() < SIDE:
+            offsets = (face[1:, :, None] - _CELLS[:, near]) / size[:, 0]
+            wanted[0, near] = 1
+            wanted[1:3, near] = np.log(size[:, 0] / SIZE_UNIT)
+            wanted[3:, near] = offsets.reshape(12, -1)
+            weight[near] = 1 / near.sum()
+    return wanted, weight
