@@ -30,6 +30,9 @@ class Device(StrEnum):
 
 
 ModelOption = Annotated[str, typer.Option(help="default, fast, or a model file.")]
+LocatorOption = Annotated[
+    str | None, typer.Option(help="Find faces with YuNet: its ONNX file, or yunet to download it.")
+]
 FacesOption = Annotated[Faces, typer.Option(help="Judge every face, or only the largest.")]
 StrictnessOption = Annotated[
     Strictness, typer.Option(help="Higher stops more attacks and rejects more live faces.")
@@ -66,3 +69,8 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         for item in remaining:
             yield item
             progress.advance(task)
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters escaped, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from facepad.runtime.arrays import Box, Floats
 
 
@@ -34,6 +36,11 @@ class Face:
     def size(self) -> float:
         """The side of a square with the box's area."""
         return float((self.width * self.height) ** 0.5)
+
+    def moved(self, x: int, y: int) -> "Face":
+        left, top, right, bottom = self.box_xyxy
+        landmarks = None if self.landmarks is None else self.landmarks + np.array([x, y])
+        return Face((left + x, top + y, right + x, bottom + y), landmarks, self.confidence)
 
 
 def area(box: Box) -> int:

@@ -59,7 +59,7 @@ def read_picture(source: PictureSource, color: Color = "rgb") -> Pixels:
 
 
 def load_picture(source: PictureSource, color: Color = "rgb", enough: int | None = None) -> Picture:
-    """Like `read_picture`, but a JPEG may be decoded smaller, to a long side of `enough` or more."""
+    """Like `read_picture`, but a JPEG may shrink to a long side of `enough` or more."""
     if color not in ("rgb", "bgr"):
         raise InputError(f"color must be 'rgb' or 'bgr', not {color!r}")
     if isinstance(source, np.ndarray):

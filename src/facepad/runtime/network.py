@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numpy.typing import NDArray
@@ -24,17 +26,28 @@ class Network:
     def __reduce__(self) -> tuple[type["Network"], tuple[bytes]]:
         return Network, (self.onnx,)
 
+    def open(self) -> Any:
+        """The ONNX Runtime session."""
+        with self._lock, _running():
+            if self._session is None:
+                self._session = _open_session(self.onnx)
+                self._input = self._session.get_inputs()[0].name
+        return self._session
+
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         """Return every output of the graph for `batch`."""
-        try:
-            with self._lock:
-                if self._session is None:
-                    self._session = _open_session(self.onnx)
-                    self._input = self._session.get_inputs()[0].name
-            outputs: list[NDArray[Any]] = self._session.run(None, {self._input: batch})
-        except Exception as error:  # ONNX Runtime's errors share no other base class.
-            raise ModelFileError(f"a network in the model cannot be run: {error}") from error
+        session = self.open()
+        with _running():
+            outputs: list[NDArray[Any]] = session.run(None, {self._input: batch})
         return outputs
+
+
+@contextmanager
+def _running() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ONNX Runtime's errors share no other base class.
+        raise ModelFileError(f"a network in the model cannot be run: {error}") from error
 
 
 def _open_session(onnx: bytes) -> Any:

@@ -1,0 +1,3 @@
+from facepad.cli.app import main
+
+main()

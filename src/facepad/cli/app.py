@@ -1,0 +1,48 @@
+"""The `facepad` program."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from facepad.cli.check import check
+from facepad.cli.info import info
+from facepad.runtime.errors import FacepadError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Plain help starts twice as fast.
+    pretty_exceptions_enable=False,
+)
+app.command()(check)
+app.command()(info)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("facepad"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tell a live face from a photo, screen or mask held up to an ordinary camera."""
+
+
+def main() -> None:
+    """Run the program. Every failure exits with 2, since 1 is a verdict."""
+    try:
+        app()
+    except (FacepadError, OSError) as error:
+        print(f"facepad: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)

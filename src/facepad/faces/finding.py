@@ -1,0 +1,60 @@
+"""The faces to judge: all that a locator finds, or the one in a caller's box."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from facepad.faces.crops import cut, window_box
+from facepad.faces.face import Face, area, clip_box, iou
+from facepad.runtime.arrays import Box, Pixels
+from facepad.runtime.errors import InputError
+
+Locate = Callable[[Pixels], list[Face]]
+BoxLike = Sequence[float] | np.ndarray
+_SEARCH_SCALE = 2.5
+_LEAST_OVERLAP = 0.25  # Detectors disagree about a face's box by nearly this much.
+
+
+def find_faces(locate: Locate, image_rgb: Pixels) -> list[Face]:
+    """Every face, largest first."""
+    faces = [face for face in locate(image_rgb) if area(clip_box(face.box_xyxy, image_rgb.shape))]
+    return sorted(faces, key=lambda face: face.size, reverse=True)
+
+
+def find_face_in(locate: Locate, image_rgb: Pixels, box: Box) -> Face | None:
+    """The face that `box` holds, outlined as `locate` outlines faces, or None.
+
+    So a verdict does not depend on the caller's detector, and an empty box is never judged.
+    """
+    window = window_box(Face(box), _SEARCH_SCALE, image_rgb.shape)
+    left, top = window[:2]
+    faces = [face.moved(left, top) for face in find_faces(locate, cut(image_rgb, window))]
+    best = max(faces, key=lambda face: iou(face.box_xyxy, box), default=None)
+    return best if best and iou(best.box_xyxy, box) >= _LEAST_OVERLAP else None
+
+
+def checked_box(box_xyxy: BoxLike, shape: tuple[int, ...]) -> Box:
+    """A caller's box as whole pixels inside the picture."""
+    try:
+        left, top, right, bottom = (math.floor(value + 0.5) for value in box_xyxy)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError("a box is four numbers: left, top, right and bottom") from error
+    box = (left, top, right, bottom)
+    if min(right - left, bottom - top) < 2:
+        raise InputError(
+            f"the box {box} is empty; give left, top, right and bottom in pixels, "
+            "not a width and height or fractions"
+        )
+    if not area(inside := clip_box(box, shape)):
+        raise InputError(f"the box {box} lies outside the {shape[1]}x{shape[0]} picture")
+    return inside
+
+
+def parse_box(text: str) -> list[float]:
+    """Read "left,top,right,bottom", with commas or spaces, in brackets or not."""
+    try:
+        left, top, right, bottom = map(float, text.strip("[]() ").replace(",", " ").split())
+    except ValueError as error:
+        raise InputError(f"the box {text!r} is not four numbers: left,top,right,bottom") from error
+    return [left, top, right, bottom]

@@ -1,0 +1,1 @@
+"""The pipeline, its results, the model file and the shipped weights."""

@@ -1,0 +1,125 @@
+"""The model file: a zip of `model.json` and the arrays and networks that it names."""
+
+import hashlib
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from facepad.runtime.errors import FacepadError, ModelFileError
+from facepad.runtime.files import atomic_write
+from facepad.runtime.limits import MAX_MODEL_BYTES, MAX_MODEL_JSON_BYTES
+from facepad.runtime.network import Network
+from facepad.runtime.part import Blob, Part
+
+FORMAT_VERSION = 1
+_INDEX = "model.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+
+P = TypeVar("P", bound=Part)
+
+
+class _Index(msgspec.Struct):
+    format_version: int
+    model: msgspec.Raw = msgspec.field(default_factory=lambda: msgspec.Raw(b"null"))
+
+
+def write_archive(model: Part, path: Path) -> None:
+    """Write atomically. Equal models give equal bytes, and shared weights are stored once."""
+    members: dict[str, bytes] = {}
+
+    def store(value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        data, suffix = _to_bytes(value)
+        name = hashlib.sha256(data).hexdigest()[:16] + suffix
+        members[name] = data
+        return name
+
+    index = {"format_version": FORMAT_VERSION, "model": model}
+    text = msgspec.json.format(msgspec.json.encode(index, enc_hook=store))
+    _check_sizes(len(text), sum(map(len, members.values())))
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, data in {_INDEX: text, **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), data)  # Stored: inflating slows every start.
+
+
+def read_archive(path: Path, kind: type[P]) -> P:
+    """Read plain data only. Nothing in the file is run, and nothing outside it is opened."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            _check_sizes(archive.getinfo(_INDEX).file_size, sum(m.file_size for m in members))
+            if any(
+                m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members
+            ):
+                raise ValueError("it uses an unknown compression")
+            index = msgspec.json.decode(_read(archive, _INDEX), type=_Index)
+            if index.format_version > FORMAT_VERSION:
+                raise ModelFileError(
+                    f"it has format version {index.format_version}, and this facepad reads up to "
+                    f"{FORMAT_VERSION}; upgrade facepad"
+                )
+            return msgspec.json.decode(index.model, type=kind, dec_hook=_member_reader(archive))
+    except (FacepadError, OSError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ModelFileError(f"cannot read the model {path}: {reason}") from error
+    except (*_DAMAGE, msgspec.DecodeError) as error:
+        raise ModelFileError(
+            f"{path} is truncated, damaged or not a facepad model file: {error}"
+        ) from error
+
+
+def _check_sizes(index_bytes: int, all_bytes: int) -> None:
+    if index_bytes > MAX_MODEL_JSON_BYTES or all_bytes > MAX_MODEL_BYTES:
+        raise ModelFileError(
+            f"the model is too large: the limits, unpacked, are {MAX_MODEL_BYTES >> 20} MiB in "
+            f"all and {MAX_MODEL_JSON_BYTES >> 20} MiB for {_INDEX}"
+        )
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    with archive.open(name) as member:  # Bounded, in case it inflates past its stated size.
+        return member.read(archive.getinfo(name).file_size)
+
+
+def _member_reader(archive: zipfile.ZipFile) -> Callable[[type, Any], object]:
+    @cache
+    def member(kind: type, name: str) -> object:
+        data = _read(archive, name)
+        return kind(data) if kind in (Network, Blob) else _to_array(data)
+
+    return member
+
+
+def _to_bytes(value: object) -> tuple[bytes, str]:
+    if isinstance(value, Network):
+        return value.onnx, ".onnx"
+    if isinstance(value, Blob):
+        return value.data, ".bin"
+    if isinstance(value, np.ndarray):
+        buffer = io.BytesIO()
+        np.lib.format.write_array(buffer, value, version=(1, 0), allow_pickle=False)
+        return buffer.getvalue(), ".npy"
+    raise NotImplementedError(f"a model file cannot hold a {type(value).__name__}")
+
+
+def _to_array(data: bytes) -> np.ndarray:
+    """Unlike `np.load`, this allocates nothing on the header's word."""
+    stream = io.BytesIO(data)
+    try:
+        np.lib.format.read_magic(stream)
+        shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    except Exception as error:  # The header's parser lets its tokenizer's errors through.
+        raise ValueError(f"a member is not a plain array: {error}") from error
+    if dtype.kind not in "biuf":
+        raise ValueError("an array holds pickled objects, or something else that is not numbers")
+    flat = np.frombuffer(data, dtype, math.prod(shape), stream.tell())
+    return flat.reshape(shape, order="F" if fortran else "C")

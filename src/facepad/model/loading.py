@@ -1,0 +1,51 @@
+"""Models by name or path."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from facepad.faces.finding import BoxLike
+from facepad.faces.yunet import load_yunet
+from facepad.media.pictures import Color, PictureSource
+from facepad.model.archive import read_archive
+from facepad.model.card import Strictness
+from facepad.model.pipeline import FacePolicy, Model
+from facepad.model.results import Result
+
+SHIPPED = ("default", "fast")
+WEIGHTS = Path(__file__).with_name("weights")
+
+
+def load(
+    model: str | os.PathLike[str] = "default", *, locator: str | os.PathLike[str] | None = None
+) -> Model:
+    """Open "default", "fast" or a model file.
+
+    `locator` replaces the model's own with YuNet: its ONNX file, or "yunet" to download it.
+    """
+    loaded = _shipped(model) if model in SHIPPED else read_archive(Path(model), Model)
+    if locator is None:
+        return loaded
+    return replace(loaded, locator=load_yunet(os.fspath(locator)), enough_pixels=None)
+
+
+def check(
+    source: PictureSource,
+    *,
+    model: str | os.PathLike[str] = "default",
+    color: Color = "rgb",
+    box_xyxy: BoxLike | None = None,
+    faces: FacePolicy = "all",
+    strictness: Strictness = "normal",
+) -> Result:
+    """`load(model).check(source)`. A shipped model is read once and kept."""
+    return load(model).check(
+        source, color=color, box_xyxy=box_xyxy, faces=faces, strictness=strictness
+    )
+
+
+@cache
+def _shipped(name: str) -> Model:
+    return read_archive(WEIGHTS / f"{name}.facepad", Model)

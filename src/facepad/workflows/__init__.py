@@ -1,0 +1,1 @@
+"""Whole jobs: checking batches, adapting, evaluating, reproducing a paper."""
