@@ -1,0 +1,105 @@
+"""A dev split for data that has none, cut so that no recording lies on both sides."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from facepad.datasets.names import codes
+from facepad.datasets.sample import Dataset, Sample
+from facepad.runtime.errors import DataError
+
+DEV_SHARE = 0.25
+_TRIES = 200
+
+
+def with_dev_split(dataset: Dataset, seed: int = 0) -> Dataset:
+    """Move about a quarter of the train split to dev, unless there is a dev split already.
+
+    A data set without splits becomes train and dev. The test split is never touched. The last
+    of the returned notes says how the cut was made.
+    """
+    if dataset.split("dev"):
+        return dataset
+    pool = [sample for sample in dataset.samples if sample.split != "test"]
+    if not pool:
+        raise DataError(
+            f"{dataset.name} has only a test split, and nothing is tuned on that; "
+            "add a train or a dev split"
+        )
+    held, how = _cut(pool, np.random.default_rng(seed), dataset.name)
+    to_dev = iter(held)
+    samples = [
+        sample
+        if sample.split == "test"
+        else replace(sample, split="dev" if next(to_dev) else "train")
+        for sample in dataset.samples
+    ]
+    note = (
+        f"{dataset.name} has no dev split, so {sum(held):,} of {len(pool):,} "
+        f"{'training ' if pool[0].split else ''}files were set aside as one, {how}."
+    )
+    return replace(dataset, samples=samples, notes=[*dataset.notes, note])
+
+
+def _cut(pool: list[Sample], random: np.random.Generator, name: str) -> tuple[list[bool], str]:
+    """Cut by the widest unit that leaves both classes on both sides."""
+    for unit in ("subject", "source", "clip"):
+        if any(getattr(sample, unit) for sample in pool):
+            groups = [getattr(sample, unit) or _recording(sample) for sample in pool]
+            if held := _choose(pool, groups, random):
+                return held, f"by {unit}"
+    if held := _last_of_each_folder(pool):
+        return held, (
+            "from the end of each folder in name order, since no subjects, sources or clips are "
+            "named. If the pictures are frames of one recording, figures on it are optimistic"
+        )
+    raise DataError(
+        f"{name} cannot be split without putting one recording on both sides; "
+        "it needs at least two subjects, sources or clips in each class"
+    )
+
+
+def _recording(sample: Sample) -> Hashable:
+    """The clip. Pictures without one may be frames, so those in one folder stay together."""
+    return ("clip", sample.clip) if sample.clip else sample.path.parent
+
+
+def _choose(
+    pool: Sequence[Sample], groups: Sequence[Hashable], random: np.random.Generator
+) -> list[bool] | None:
+    """Of many random cuts, the one closest to the dev share in the live class and each species."""
+    group = codes(groups)[0]
+    kind, kinds = codes([(sample.label, sample.species) for sample in pool])
+    is_attack = np.array([label == "attack" for label, _ in kinds])
+    totals, sizes = np.bincount(kind), np.bincount(group)
+    best, least = None, np.inf
+    for _ in range(_TRIES):
+        order = random.permutation(sizes.size)
+        count = np.searchsorted(sizes[order].cumsum(), DEV_SHARE * len(pool)) + random.integers(3)
+        held = np.isin(group, order[:count], kind="table")
+        share = np.bincount(kind[held], minlength=totals.size) / totals
+        if all(side.size and 0 < side.mean() < 1 for side in (share[is_attack], share[~is_attack])):
+            # A species wholly on one side cannot be learnt, or cannot set the threshold.
+            cost = np.abs(share - DEV_SHARE).sum() + np.isin(share, (0, 1)).sum()
+            if cost < least:
+                best, least = held.tolist(), cost
+    return best
+
+
+def _last_of_each_folder(pool: Sequence[Sample]) -> list[bool] | None:
+    """One unbroken run from each folder of loose pictures. A named clip is never cut."""
+    runs: dict[Hashable, list[int]] = defaultdict(list)
+    for at, sample in enumerate(pool):
+        runs[sample.label, sample.species, sample.path.parent].append(at)
+    held = [False] * len(pool)
+    for run in runs.values():
+        run.sort(key=lambda at: re.sub(r"\d+", lambda n: n[0].zfill(20), pool[at].path.name))
+        units = list(dict.fromkeys(pool[at].clip or pool[at].path for at in run))
+        last = set(units[max(1, int(len(units) * (1 - DEV_SHARE))) :])
+        for at in run:
+            held[at] = (pool[at].clip or pool[at].path) in last
+    sides = {(sample.label, side) for sample, side in zip(pool, held, strict=True)}
+    return held if len(sides) == 4 else None
