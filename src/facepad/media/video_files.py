@@ -1,0 +1,184 @@
+"""Video containers, read with FFmpeg."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO, cast
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from facepad.media.video import ClipLimits, Decoded
+from facepad.runtime.arrays import Pixels
+from facepad.runtime.errors import InputError
+
+# These containers hold their own frames. A playlist is none of them, and no protocol is allowed,
+# so FFmpeg reads nothing but the bytes that it is handed.
+_SEALED = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
+_UNREADABLE = (
+    "not a readable picture (JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF) or video "
+    "(MP4, MOV, AVI, MKV, WebM): the file is something else, or is truncated or damaged"
+)
+_USUAL_FRAME_SECONDS = 1 / 30
+
+
+def decode_file(
+    file: BinaryIO, slot_of: Callable[[float], int] | None, limits: ClipLimits
+) -> Iterator[Decoded]:
+    """The frames in order. With `slot_of`, only one in each slot of time is sure to be there."""
+    with _opened(file, limits) as container:
+        _survey(container, limits)
+    with _opened(file, limits) as container:
+        stream = video_stream(container, limits)
+        packets = container.demux(stream)
+        needed = _thinned(packets, stream, slot_of) if slot_of else packets
+        yield from present((frame for packet in needed for frame in packet.decode()), stream)
+
+
+def video_stream(container: InputContainer, limits: ClipLimits) -> av.VideoStream:
+    """The stream that a player would show, set to refuse oversized frames."""
+    stream = cast(av.VideoStream | None, container.streams.best("video"))
+    if stream is None or stream.disposition & av.stream.Disposition.attached_pic:
+        raise InputError("the video has no frames")
+    if stream.codec_context is None:
+        raise InputError("the video's codec cannot be decoded; convert it to H.264")
+    limits.enforce(pixels=stream.width * stream.height)
+    stream.codec_context.options = _decoder_options(limits)
+    stream.codec_context.thread_count = 1  # Callers spread files over cores.
+    return stream
+
+
+def present(frames: Iterable[av.VideoFrame], stream: av.VideoStream) -> Iterator[Decoded]:
+    """Give each frame its upright size, and a time that starts at 0 and always rises."""
+    step = 1 / float(stream.guessed_rate) if stream.guessed_rate else _USUAL_FRAME_SECONDS
+    display, origin, time = None, 0.0, -step
+    for frame in frames:
+        if display is None:
+            display, origin = _Display(frame, stream), frame.time or 0.0
+        stamped = (frame.time or 0.0) - origin
+        time = stamped if stamped > time else time + step
+        duration = float(frame.duration * (frame.time_base or 0))
+        yield _VideoFrame(time, duration, display.size_of(frame), frame, display)
+
+
+class _Display:
+    """How a stream's frames are stretched and turned for showing."""
+
+    def __init__(self, first: av.VideoFrame, stream: av.VideoStream) -> None:
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
+        self._transposed = abs(int(b)) > abs(int(a))
+        across, down = (c, b) if self._transposed else (a, d)
+        self._flips = [code for code, sign in ((1, across), (0, down)) if sign < 0]
+        self._stretch = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
+        self._reformatter = VideoReformatter()
+
+    def size_of(self, frame: av.VideoFrame) -> tuple[int, int]:
+        width = max(round(frame.width * self._stretch), 1)
+        return (frame.height, width) if self._transposed else (width, frame.height)
+
+    def to_rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
+        if self._transposed:
+            width, height = height, width
+        with _reading():
+            converted = self._reformatter.reformat(
+                frame, width, height, "rgb24", interpolation="AREA", threads=1
+            )
+        rgb: Any = converted.to_ndarray()
+        if self._transposed:
+            rgb = cv2.transpose(rgb)
+        for code in self._flips:
+            rgb = cv2.flip(rgb, code)
+        return np.ascontiguousarray(rgb)
+
+
+@dataclass
+class _VideoFrame:
+    time: float
+    duration: float
+    size: tuple[int, int]
+    frame: av.VideoFrame
+    display: _Display
+
+    def to_rgb(self, width: int, height: int) -> Pixels:
+        return self.display.to_rgb(self.frame, width, height)
+
+
+def _decoder_options(limits: ClipLimits) -> dict[str, str]:
+    # A frame can be larger than the header says. Decoders count their padding against this.
+    return {"max_pixels": str(limits.frame_pixels + limits.frame_pixels // 4)}
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise InputError(f"the video is truncated or damaged: {error.strerror}") from error
+
+
+@contextmanager
+def _opened(file: BinaryIO, limits: ClipLimits) -> Iterator[InputContainer]:
+    file.seek(0)
+    try:
+        container = av.open(
+            file,
+            "r",
+            options=_decoder_options(limits),
+            container_options=_SEALED,
+            metadata_errors="replace",
+        )
+    except (av.FFmpegError, OSError, ValueError) as error:
+        raise InputError(_UNREADABLE) from error
+    with container, _reading():
+        yield container
+
+
+def _survey(container: InputContainer, limits: ClipLimits) -> None:
+    """Refuse a long or truncated video before decoding it. A browser's states no duration."""
+    video = video_stream(container, limits)
+    frames, first, end, longest_gap = 0, None, 0.0, 0.0
+    for packet in container.demux():
+        if packet.is_corrupt:
+            raise InputError("the video is truncated or damaged: it ends within a frame")
+        if (stamp := packet.dts if packet.pts is None else packet.pts) is None:
+            continue
+        start = float(stamp * packet.time_base)
+        if packet.stream_index == video.index and not packet.is_discard:
+            frames, first = frames + 1, start if first is None else first
+            longest_gap = max(longest_gap, 0 if packet.duration else start - end)
+            limits.enforce(seconds=start - first, frames=frames)
+        end = max(end, start + float((packet.duration or 0) * packet.time_base))
+    if container.format.name == "avi":  # Its duration is guessed from the file's size.
+        promised = float(video.frames * (video.time_base or 0))
+    else:
+        promised = (container.duration or 0) / av.time_base
+    if end + longest_gap + 0.25 < promised:
+        raise InputError(f"the video is truncated: it holds {end:.1f} of {promised:.1f} seconds")
+
+
+def _thinned(
+    packets: Iterable["av.Packet[av.VideoStream]"],
+    stream: av.VideoStream,
+    slot_of: Callable[[float], int],
+) -> Iterator["av.Packet[av.VideoStream]"]:
+    """Once a slot of time has a frame, decode only those that later frames are built from."""
+    filled: deque[int] = deque(maxlen=8)
+    stamps: deque[int] = deque(maxlen=8)
+    origin, independent = None, stream.codec_context.codec.intra_only
+    for packet in packets:
+        spare = False
+        if packet.pts is not None and not packet.is_discard:
+            origin = packet.pts if origin is None else origin
+            slot = slot_of(float((packet.pts - origin) * packet.time_base))
+            spare = slot in filled and packet.pts not in stamps
+            if not spare:
+                filled.append(slot)
+                stamps.append(packet.pts)
+        if not (spare and independent):
+            stream.codec_context.skip_frame = "NONREF" if spare else "DEFAULT"
+            yield packet
