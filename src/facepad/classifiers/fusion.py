@@ -3,6 +3,8 @@
 import numpy as np
 
 from facepad.classifiers.linear import Features, Linear
+from facepad.classifiers.neighbours import MajorityVote
+from facepad.classifiers.svm import Svm
 from facepad.runtime.arrays import Floats
 from facepad.runtime.part import Part
 
@@ -32,4 +34,4 @@ class Cascade(Part, tag="cascade"):
         return np.where(unsure, self.second.margin(features), margin) if unsure.any() else margin
 
 
-Classifier = Linear | WeightedSum | Cascade
+Classifier = Linear | Svm | MajorityVote | WeightedSum | Cascade

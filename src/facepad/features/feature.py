@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from facepad.faces.aligned import AlignedCrop
 from facepad.faces.crops import WindowCrop
 from facepad.faces.face import Face
+from facepad.features.lbp import Mlbp, Ovlbp
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.network import Network
 from facepad.runtime.part import Part
@@ -18,8 +20,8 @@ class Embedding(Part, tag="embedding"):
         return self.network.run(crops)[0]
 
 
-Crop = WindowCrop
-Extractor = Embedding
+Crop = WindowCrop | AlignedCrop
+Extractor = Embedding | Mlbp | Ovlbp
 
 
 class Feature(Part, tag="feature"):
