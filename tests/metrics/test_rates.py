@@ -48,6 +48,11 @@ def test_extremes(live, attacks, eer, auc):
     assert (metrics.eer(live, attacks), metrics.auc(live, attacks)) == (eer, auc)
 
 
+def test_a_loose_target_gives_away_no_errors():
+    curve = metrics.det_curve([0.7, 0.8, 0.9], [0.1, 0.2, 0.3])
+    assert curve.threshold_at_apcer(0.4) == curve.threshold_at_bpcer(0.4) == pytest.approx(0.5)
+
+
 def test_neighbouring_floats_are_told_apart():
     assert metrics.eer([np.nextafter(1.0, 2)], [1.0]) == 0
 

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from facepad.cli.calibrate import calibrate
 from facepad.cli.check import check
+from facepad.cli.evaluate import evaluate
 from facepad.cli.info import info
 from facepad.runtime.errors import FacepadError
 
@@ -16,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(check)
+app.command()(evaluate)
+app.command()(calibrate)
 app.command()(info)
 
 

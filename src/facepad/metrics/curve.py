@@ -46,18 +46,18 @@ class Curve:
         return None if at < 0 else float(self.apcer_max[at])
 
     def threshold_at_apcer(self, target: float) -> float:
-        """The most lenient threshold at which no species' APCER exceeds `target`."""
-        return float(self.thresholds[self._first_within_apcer(target)])
+        """The strictest threshold with the BPCER of `bpcer_at_apcer`: no attack passes for free."""
+        return float(self.thresholds[self._last_within_bpcer(self.bpcer_at_apcer(target))])
 
     def threshold_at_bpcer(self, target: float) -> float:
-        """The strictest threshold at which BPCER does not exceed `target`."""
+        """Of the thresholds that stop most attacks with BPCER within `target`, the lowest."""
         at = self._last_within_bpcer(target)
         if at < 0:
             raise DataError(
                 f"no threshold gives a BPCER of {target:.2%}: {self.bpcer[0]:.2%} of the bona "
                 "fide presentations got no score, and those count as rejected"
             )
-        return float(self.thresholds[at])
+        return float(self.thresholds[np.argmax(self.apcer_pooled == self.apcer_pooled[at])])
 
     def _equal(self) -> int:
         # Rounding keeps gaps that are equal as fractions equal as floats.

@@ -1,0 +1,30 @@
+"""Figures and notes as the report and the terminal show them."""
+
+from collections.abc import Sequence
+
+from facepad.evaluation.summary import Summary
+
+
+def percent(rate: float | None) -> str:
+    """Two decimals, but a rate above zero never reads as zero."""
+    if rate is None:
+        return "\N{EN DASH}"
+    return f"{rate * 100:.1g}%" if 0 < rate < 0.00005 else f"{rate:.2%}"
+
+
+def percent_range(interval: tuple[float, float] | None) -> str:
+    """A confidence interval, to be shown beside its rate."""
+    if interval is None:
+        return "no interval"
+    return "\N{EN DASH}".join(percent(end).removesuffix("%") for end in interval)
+
+
+def merged_notes(summaries: Sequence[Summary]) -> list[str]:
+    """Each note once, under its system's name unless it holds for all of them."""
+    return list(
+        dict.fromkeys(
+            note if all(note in other.notes for other in summaries) else f"{one.system}: {note}"
+            for one in summaries
+            for note in one.notes
+        )
+    )
