@@ -9,6 +9,7 @@ from facepad.cli.calibrate import calibrate
 from facepad.cli.check import check
 from facepad.cli.evaluate import evaluate
 from facepad.cli.info import info
+from facepad.cli.train import train
 from facepad.runtime.errors import FacepadError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(check)
+app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(info)

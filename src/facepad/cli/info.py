@@ -27,10 +27,7 @@ def info(
             f"{name} {threshold.value:.4g}: {threshold.target}; data: {threshold.data}"
             for name, threshold in loaded.thresholds.items()
         ],
-        "Measured errors": [
-            f"{row.data}: " + ", ".join(f"{name} {rate:.2%}" for name, rate in row.rates.items())
-            for row in card.measured
-        ],
+        "Measured errors": [str(measurement) for measurement in card.measured],
         "Training data": list(card.training_data),
         "Terms": list(card.terms),
         "Notes": list(card.notes),

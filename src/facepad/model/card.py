@@ -21,6 +21,9 @@ class Measurement(Struct, frozen=True):
     data: str
     rates: dict[str, float]
 
+    def __str__(self) -> str:
+        return f"{self.data}: " + ", ".join(f"{k} {rate:.2%}" for k, rate in self.rates.items())
+
 
 class Card(Struct, frozen=True):
     """A model built on another starts its `training_data` and `terms` with that one's."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from facepad.faces.finding import BoxLike
-from facepad.faces.yunet import load_yunet
+from facepad.faces.locator import Locator
+from facepad.faces.yunet import YuNet, load_yunet
 from facepad.media.pictures import Color, PictureSource
 from facepad.model.archive import read_archive
 from facepad.model.card import Strictness
@@ -16,6 +17,10 @@ from facepad.model.results import Result
 
 SHIPPED = ("default", "fast")
 WEIGHTS = Path(__file__).with_name("weights")
+SHIPPED_TERMS = (
+    "The shipped weights were trained on public pictures, most with no stated licence and some "
+    "(NUAA) for research only. For commercial use, train on data that you have the rights to."
+)
 
 
 def load(
@@ -49,3 +54,17 @@ def check(
 @cache
 def _shipped(name: str) -> Model:
     return read_archive(WEIGHTS / f"{name}.facepad", Model)
+
+
+def choose_locator(name: str | None) -> Locator | YuNet | None:
+    """The locator for a new model: the shipped one, YuNet as for `load`, or None for "none"."""
+    if name is None:
+        return load().locator
+    return None if name == "none" else load_yunet(name)
+
+
+def locator_terms(locator: Locator | YuNet | None) -> tuple[str, ...]:
+    """What a model inherits by holding this locator."""
+    if isinstance(locator, Locator):
+        return (f"It holds facepad's face locator. {SHIPPED_TERMS}",)
+    return ("It holds the YuNet face detector, under that one's terms.",) if locator else ()

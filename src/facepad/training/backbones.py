@@ -39,7 +39,7 @@ class Normalise(nn.Module):
         return pixels.permute(0, 3, 1, 2).float() * self.scale + self.shift
 
 
-def freeze(module: nn.Module) -> None:
-    """Stop a module's weights from learning, and fold its batch statistics in for good."""
-    freeze_batch_norm_2d(module)
-    module.requires_grad_(False)
+def freeze(network: nn.Module, name: str) -> None:
+    """Stop a part of `network` from learning, and fix its batch statistics for good."""
+    part = freeze_batch_norm_2d(network.get_submodule(name).requires_grad_(False))
+    network.set_submodule(name, part)

@@ -34,7 +34,7 @@ class LocatorNet(nn.Module):
         backbone = load_backbone(BACKBONE, pretrained=pretrained)
         blocks = backbone.blocks
         self.stem = nn.Sequential(Normalise(backbone), backbone.conv_stem, backbone.bn1, blocks[0])
-        freeze(self.stem)
+        freeze(self, "stem")
         self.stages = nn.ModuleList([blocks[1], blocks[2:4], blocks[4]])
         self.lateral = nn.ModuleList(nn.Conv2d(width, _WIDTH, 1) for width in (24, 48, 96))
         self.mix = nn.ModuleList([_separable(), _separable()])

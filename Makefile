@@ -1,0 +1,28 @@
+# Every target sets up what it needs in .venv. PYTHON names the interpreter to build it with.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test serve bench
+
+demo: .venv/with-fit
+	$(BIN)/python examples/demo.py $(FILES)
+
+test: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+serve: .venv/with-serve
+	$(BIN)/facepad serve $(ARGS)
+
+bench: .venv/with-serve .venv/with-fit
+	$(BIN)/python benchmarks/speed.py $(if $(BASELINE),--baseline "$(BASELINE)") $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

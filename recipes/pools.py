@@ -1,0 +1,63 @@
+"""What the shipped models learn from, and in what shares."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from corpus import Entry, by_source_and_label, evenly
+
+from facepad.cli.common import track
+from facepad.faces.face import Face
+from facepad.faces.finding import Locate, find_faces
+from facepad.media.discovery import is_video
+from facepad.media.pictures import load_picture
+from facepad.media.video import sample_frames
+from facepad.training.finetune.examples import Example, keep_examples
+from facepad.training.finetune.views import Pool
+
+ENOUGH_PIXELS = 800
+# NUAA has the only prints; the others have the most people or the most frame-filling attacks.
+BOOSTS = {"nuaa": 2.0, "phone01": 2.0, "phone02": 1.5, "phone03": 1.5, "webcam11": 2.0}
+
+
+def teacher_pools(entries: list[Entry], locate: Locate) -> list[Pool]:
+    cameras = [e for e in entries if e.kind in ("nuaa", "phone", "studio", "webcam")]
+    # An attack frame with several faces may show a live person too.
+    usable = [e for e in cameras if len(e.faces) == 1 or is_video(e.path)]
+    chosen = [e for group in by_source_and_label(usable) for e in evenly(group, 400)]
+    faces = keep_examples(x for e in track(chosen, "Reading faces") for x in _faces(e, locate))
+    rng = np.random.default_rng(0)
+    scenes = track([e for e in entries if e.kind == "scenes"], "Reading scenes")
+    return [
+        Pool(faces, 0.79, BOOSTS),
+        Pool([x for x in faces if x.live], 0.07, BOOSTS, simulated=True),
+        Pool(keep_examples(x for e in scenes for x in _patches(e, rng)), 0.14),
+    ]
+
+
+def unlabelled_pool(entries: list[Entry], locate: Locate) -> Pool:
+    """Web portraits: poor evidence of liveness, but many people for a student to see."""
+    web = evenly([e for e in entries if e.kind == "web" and len(e.faces) == 1], 2000)
+    examples = (x for e in web for x in _faces(e, locate))
+    return Pool(keep_examples(Example(x.image_rgb, x.face, None, x.group) for x in examples), 0.15)
+
+
+def _faces(entry: Entry, locate: Locate) -> Iterator[Example]:
+    live = entry.label == "bona_fide"
+    if is_video(entry.path):
+        for frame in sample_frames(entry.path, per_second=3, long_side=1280):
+            if len(faces := find_faces(locate, frame.rgb)) == 1:
+                yield Example(frame.rgb, faces[0], live, entry.source)
+    else:
+        picture = load_picture(entry.path, enough=ENOUGH_PIXELS)
+        x, y, w, h = (value // picture.reduction for value in entry.faces[0][:4])
+        yield Example(picture.rgb, Face((x, y, x + w, y + h)), live, entry.source)
+
+
+def _patches(entry: Entry, rng: np.random.Generator) -> Iterator[Example]:
+    """Two places near a scene's middle stand in for faces."""
+    image = load_picture(entry.path, enough=ENOUGH_PIXELS).rgb
+    for _ in range(2):
+        half = int(min(image.shape[:2]) * rng.uniform(0.07, 0.22))
+        y, x = (rng.uniform(0.35, 0.65, 2) * image.shape[:2]).astype(int).tolist()
+        face = Face((x - half, y - half, x + half, y + half))
+        yield Example(image, face, entry.label == "direct", entry.source)

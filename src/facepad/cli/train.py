@@ -1,0 +1,67 @@
+"""`facepad train`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facepad.cli.common import Device, DeviceOption, ForceOption, printable, track
+from facepad.cli.data_options import LayoutOption, ProtocolOption, print_notes
+from facepad.runtime.extras import require
+from facepad.runtime.files import refuse_overwrite
+
+
+class Method(StrEnum):
+    finetune = "finetune"
+
+
+def train(
+    data: Annotated[Path, typer.Argument(help="A folder or a CSV manifest.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
+    method: Annotated[Method, typer.Option(help="What to train.")] = Method.finetune,
+    layout: LayoutOption = None,
+    protocol: ProtocolOption = None,
+    locator: Annotated[
+        str | None,
+        typer.Option(help="YuNet's ONNX file, yunet to download it, or none to use only boxes."),
+    ] = None,
+    backbone: Annotated[
+        str | None, typer.Option(help="A timm model's name, or a folder that holds one.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="finetune: batches of 32.")] = None,
+    size: Annotated[
+        int | None, typer.Option(min=28, max=1024, help="finetune: the crop's side in pixels.")
+    ] = None,
+    checkpoints: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save progress here, and resume from it.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    device: DeviceOption = Device.auto,
+    force: ForceOption = False,
+) -> None:
+    """Train a model on labelled pictures or videos."""
+    from facepad.datasets import read_dataset
+    from facepad.evaluation.outputs import prepare_outputs
+    from facepad.model.loading import choose_locator
+
+    require("train")
+    dataset = read_dataset(data, layout, protocol)
+    prepare_outputs(out.parent, [out], [data, *(sample.path for sample in dataset.samples)])
+    refuse_overwrite(out, force)
+
+    from facepad.training.devices import pick_device
+    from facepad.training.finetune.encoder import Settings
+    from facepad.training.loop import Run
+    from facepad.workflows.finetune import train_finetune
+
+    usual = Settings()
+    settings = Settings(backbone or usual.backbone, size or usual.size, steps=steps or usual.steps)
+    run = Run(pick_device(device.value), seed, checkpoints, track)
+    model = train_finetune(dataset, choose_locator(locator), settings, run, out.stem)
+    model.save(out)
+
+    for measurement in model.card.measured:
+        print(printable(str(measurement)))
+    print_notes(model.card.notes)
+    print(printable(f"Saved {out}"))

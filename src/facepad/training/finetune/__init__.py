@@ -1,0 +1,1 @@
+"""The `finetune` method, which makes the shipped models."""

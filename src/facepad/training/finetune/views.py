@@ -1,0 +1,72 @@
+"""Random views of the examples: what the network sees at each step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.faces.crops import cut, window_box
+from facepad.faces.face import Face
+from facepad.media.resize import resize
+from facepad.runtime.arrays import Floats, Pixels
+from facepad.training.augment import degrade, recolour
+from facepad.training.finetune.examples import Example, balanced_weights
+from facepad.training.recapture import simulate_recapture
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Examples that make up `share` of the draws. Live ones in a `simulated` pool turn attacks."""
+
+    examples: Sequence[Example]
+    share: float
+    boosts: dict[str, float] = field(default_factory=dict)
+    simulated: bool = False
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return balanced_weights(self.examples, self.boosts).cumsum()
+
+    def draw(self, rng: np.random.Generator) -> Example:
+        return self.examples[int(np.searchsorted(self._cumulative[:-1], rng.random()))]
+
+
+@dataclass(frozen=True)
+class Views:
+    """Makes batches of pixels, (N, size, size, 3), and labels: 1 live, 0 attack, NaN unknown."""
+
+    pools: Sequence[Pool]
+    size: int
+    scales: tuple[float, float]
+    batch_size: int
+
+    def __call__(self, rng: np.random.Generator) -> list[NDArray[Any]]:
+        shares = np.array([pool.share for pool in self.pools])
+        chosen = rng.choice(len(shares), self.batch_size, p=shares / shares.sum())
+        pixels, labels = zip(*(self._view(self.pools[i], rng) for i in chosen), strict=True)
+        return [np.stack(pixels), np.array(labels, np.float32)]
+
+    def _view(self, pool: Pool, rng: np.random.Generator) -> tuple[Pixels, float]:
+        example = pool.draw(rng)
+        image, face = example.image_rgb, example.face
+        label = np.nan if example.live is None else float(example.live)
+        if pool.simulated:
+            image, label = simulate_recapture(image, face.box_xyxy, rng), 0.0
+        scale = float(np.exp(rng.uniform(*np.log(self.scales))))
+        window = _window(image, face, scale, self.size, rng)
+        return degrade(recolour(window, rng), rng), label
+
+
+def _window(image: Pixels, face: Face, scale: float, size: int, rng: np.random.Generator) -> Pixels:
+    """A window as `WindowCrop` cuts it, but shifted, tilted and perhaps mirrored."""
+    x, y = (rng.normal(0, 0.06, 2) * face.size).round().astype(int).tolist()
+    if rng.random() < 0.5:
+        tilt = cv2.getRotationMatrix2D(face.centre, rng.normal(0, 9), 1)
+        tilted = cv2.warpAffine(image, tilt, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+        image = cast(Pixels, tilted)
+    window = resize(cut(image, window_box(face.moved(x, y), scale, image.shape)), size, size)
+    return cast(Pixels, cv2.flip(window, 1)) if rng.random() < 0.5 else window
