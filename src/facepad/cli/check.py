@@ -1,22 +1,32 @@
 """`facepad check`."""
 
 import json
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from facepad.cli.common import (
+    Device,
+    DeviceOption,
     Faces,
     FacesOption,
+    ForceOption,
     LocatorOption,
     ModelOption,
+    SchedulerOption,
     Strictness,
     StrictnessOption,
+    ThreadsOption,
     printable,
     track,
 )
 from facepad.runtime.errors import InputError
+from facepad.runtime.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from facepad.workflows.batch import Outcome
@@ -38,7 +48,16 @@ def check(
         str | None, typer.Option(metavar="L,T,R,B", help="Judge only the face in this box.")
     ] = None,
     locator: LocatorOption = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="[default: all cores]")] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the JSON lines to this file.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue --output from where it stopped.")
+    ] = False,
+    force: ForceOption = False,
+    threads: ThreadsOption = None,
+    device: DeviceOption = Device.auto,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Judge pictures, videos and folders.
 
@@ -48,23 +67,36 @@ def check(
     from facepad.media.discovery import find_media
     from facepad.model.loading import load
     from facepad.workflows.batch import CheckJob, check_files
+    from facepad.workflows.journal import open_journal
 
-    job = CheckJob(
-        load(model, locator=locator), faces.value, strictness.value, parse_box(box) if box else None
-    )
+    loaded = load(model, locator=locator, device=device.value)
+    job = CheckJob(loaded, faces.value, strictness.value, None if box is None else parse_box(box))
     total = sum(1 for _ in find_media(paths))
     if not total:
         raise InputError(f"no pictures or videos were found in {', '.join(paths)}")
-    outcomes = check_files(job, paths, annotate, threads)
-    counts = dict.fromkeys(_EXIT_STATUS, 0)
-    if not as_json:
-        print(f"{'VERDICT':<11}{'SCORE':<7}{'FACES':<7}FILE")
-    for outcome in track(outcomes, "Checking", total):
-        counts[outcome.verdict] += 1
-        typer.echo(json.dumps(outcome.to_dict()) if as_json else _row(outcome))
-    if not as_json and total > 1:
-        print("\n" + ", ".join(f"{count} {name}" for name, count in counts.items() if count))
-    raise typer.Exit(max(_EXIT_STATUS[name] for name, count in counts.items() if count))
+    if resume and not output:
+        raise InputError("--resume continues a file; name it with --output")
+
+    counts: Counter[str] = Counter()
+    with ExitStack() as stack:
+        write: Callable[[str], None] = typer.echo
+        if output:
+            from facepad.evaluation.outputs import prepare_outputs
+
+            prepare_outputs(output.parent, [output], map(Path, chain([model], find_media(paths))))
+            refuse_overwrite(output, force or resume)
+            journal = open_journal(output, job.settings, find_media(paths), resume)
+            write, counts = stack.enter_context(journal)
+        elif not as_json:
+            write(f"{'VERDICT':<11}{'SCORE':<7}{'FACES':<7}FILE")
+        files = islice(find_media(paths), counts.total(), None)
+        outcomes = check_files(job, files, annotate, threads, scheduler)
+        for outcome in track(outcomes, "Checking", total - counts.total()):
+            counts[outcome.verdict] += 1
+            write(json.dumps(outcome.to_dict()) if as_json or output else _row(outcome))
+    if not as_json and (total > 1 or output):
+        print("\n" + ", ".join(f"{counts[name]} {name}" for name in _EXIT_STATUS if counts[name]))
+    raise typer.Exit(max(_EXIT_STATUS.get(name, 2) for name in counts))
 
 
 def _row(outcome: "Outcome") -> str:

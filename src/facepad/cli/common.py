@@ -38,6 +38,10 @@ StrictnessOption = Annotated[
     Strictness, typer.Option(help="Higher stops more attacks and rejects more live faces.")
 ]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this dask scheduler's workers.")
+]
+ThreadsOption = Annotated[int | None, typer.Option(min=1, help="[default: all cores]")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace an existing output file.")]
 
 

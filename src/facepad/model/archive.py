@@ -16,7 +16,7 @@ import numpy as np
 from facepad.runtime.errors import FacepadError, ModelFileError
 from facepad.runtime.files import atomic_write
 from facepad.runtime.limits import MAX_MODEL_BYTES, MAX_MODEL_JSON_BYTES
-from facepad.runtime.network import Network
+from facepad.runtime.network import Device, Network
 from facepad.runtime.part import Blob, Part
 
 FORMAT_VERSION = 1
@@ -33,6 +33,19 @@ class _Index(msgspec.Struct):
 
 def write_archive(model: Part, path: Path) -> None:
     """Write atomically. Equal models give equal bytes, and shared weights are stored once."""
+    members = _encode(model)
+    _check_sizes(len(members[_INDEX]), sum(map(len, members.values())))
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data)  # Stored: inflating slows every start.
+
+
+def model_digest(model: Part) -> str:
+    """A digest of everything that the model's file would hold."""
+    return hashlib.sha256(_encode(model)[_INDEX]).hexdigest()
+
+
+def _encode(model: Part) -> dict[str, bytes]:
     members: dict[str, bytes] = {}
 
     def store(value: object) -> object:
@@ -44,14 +57,10 @@ def write_archive(model: Part, path: Path) -> None:
         return name
 
     index = {"format_version": FORMAT_VERSION, "model": model}
-    text = msgspec.json.format(msgspec.json.encode(index, enc_hook=store))
-    _check_sizes(len(text), sum(map(len, members.values())))
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, data in {_INDEX: text, **members}.items():
-            archive.writestr(zipfile.ZipInfo(name), data)  # Stored: inflating slows every start.
+    return {_INDEX: msgspec.json.format(msgspec.json.encode(index, enc_hook=store)), **members}
 
 
-def read_archive(path: Path, kind: type[P]) -> P:
+def read_archive(path: Path, kind: type[P], device: Device = "cpu") -> P:
     """Read plain data only. Nothing in the file is run, and nothing outside it is opened."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -67,7 +76,8 @@ def read_archive(path: Path, kind: type[P]) -> P:
                     f"it has format version {index.format_version}, and this facepad reads up to "
                     f"{FORMAT_VERSION}; upgrade facepad"
                 )
-            return msgspec.json.decode(index.model, type=kind, dec_hook=_member_reader(archive))
+            reader = _member_reader(archive, device)
+            return msgspec.json.decode(index.model, type=kind, dec_hook=reader)
     except (FacepadError, OSError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ModelFileError(f"cannot read the model {path}: {reason}") from error
@@ -90,11 +100,13 @@ def _read(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size)
 
 
-def _member_reader(archive: zipfile.ZipFile) -> Callable[[type, Any], object]:
+def _member_reader(archive: zipfile.ZipFile, device: Device) -> Callable[[type, Any], object]:
     @cache
     def member(kind: type, name: str) -> object:
         data = _read(archive, name)
-        return kind(data) if kind in (Network, Blob) else _to_array(data)
+        if kind is Network:
+            return Network(data, device)
+        return Blob(data) if kind is Blob else _to_array(data)
 
     return member
 

@@ -14,6 +14,7 @@ from facepad.model.archive import read_archive
 from facepad.model.card import Strictness
 from facepad.model.pipeline import FacePolicy, Model
 from facepad.model.results import Result
+from facepad.runtime.network import Device, providers_for
 
 SHIPPED = ("default", "fast")
 WEIGHTS = Path(__file__).with_name("weights")
@@ -24,13 +25,20 @@ SHIPPED_TERMS = (
 
 
 def load(
-    model: str | os.PathLike[str] = "default", *, locator: str | os.PathLike[str] | None = None
+    model: str | os.PathLike[str] = "default",
+    *,
+    locator: str | os.PathLike[str] | None = None,
+    device: Device = "cpu",
 ) -> Model:
     """Open "default", "fast" or a model file.
 
     `locator` replaces the model's own with YuNet: its ONNX file, or "yunet" to download it.
     """
-    loaded = _shipped(model) if model in SHIPPED else read_archive(Path(model), Model)
+    if device != "cpu":
+        providers_for(device)  # Refuse now, not at the first picture.
+    loaded = (
+        _shipped(model, device) if model in SHIPPED else read_archive(Path(model), Model, device)
+    )
     if locator is None:
         return loaded
     return replace(loaded, locator=load_yunet(os.fspath(locator)), enough_pixels=None)
@@ -52,8 +60,8 @@ def check(
 
 
 @cache
-def _shipped(name: str) -> Model:
-    return read_archive(WEIGHTS / f"{name}.facepad", Model)
+def _shipped(name: str, device: Device) -> Model:
+    return read_archive(WEIGHTS / f"{name}.facepad", Model, device)
 
 
 def choose_locator(name: str | None) -> Locator | YuNet | None:

@@ -9,6 +9,7 @@ from facepad.runtime.errors import MissingExtraError
 _MODULES = {
     "fit": ("jinja2", "matplotlib", "numba", "scipy", "skimage", "sklearn"),
     "train": ("numba", "onnx", "onnxscript", "sklearn", "timm", "torch"),
+    "cluster": ("distributed",),
     "hub": ("huggingface_hub",),
     "landmarks": ("dlib",),
     "serve": ("fastapi", "prometheus_client", "python_multipart", "uvicorn", "websockets"),

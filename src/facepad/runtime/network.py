@@ -4,11 +4,16 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from facepad.runtime.errors import ModelFileError
+from facepad.runtime.errors import InputError, ModelFileError
+
+Device = Literal["auto", "cpu", "cuda"]
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class Network:
@@ -18,20 +23,23 @@ class Network:
     and callers spread pictures over cores instead. The session opens on first use.
     """
 
-    def __init__(self, onnx: bytes) -> None:
+    def __init__(self, onnx: bytes, device: Device = "cpu") -> None:
         self.onnx = onnx
+        self.device = device
         self._session: Any = None
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["Network"], tuple[bytes]]:
-        return Network, (self.onnx,)
+    def __reduce__(self) -> tuple[type["Network"], tuple[bytes, Device]]:
+        return Network, (self.onnx, self.device)
 
     def open(self) -> Any:
         """The ONNX Runtime session."""
-        with self._lock, _running():
+        with self._lock:
             if self._session is None:
-                self._session = _open_session(self.onnx)
-                self._input = self._session.get_inputs()[0].name
+                providers = providers_for(self.device)
+                with _running():
+                    self._session = _open_session(self.onnx, providers)
+                    self._input = self._session.get_inputs()[0].name
         return self._session
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
@@ -50,7 +58,36 @@ def _running() -> Iterator[None]:
         raise ModelFileError(f"a network in the model cannot be run: {error}") from error
 
 
-def _open_session(onnx: bytes) -> Any:
+def providers_for(device: Device) -> list[str]:
+    """ONNX Runtime's providers for a device. Asking for CUDA without it is an error."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise InputError(f"device must be 'auto', 'cpu' or 'cuda', not {device!r}")
+    if device != "cpu" and _cuda_works():
+        return [_CUDA, _CPU]
+    if device == "cuda":
+        raise InputError(
+            "CUDA was asked for, but ONNX Runtime cannot use it. It needs an NVIDIA GPU, CUDA and "
+            "cuDNN, and the GPU build: pip uninstall onnxruntime, then pip install onnxruntime-gpu"
+        )
+    return [_CPU]
+
+
+@cache
+def _cuda_works() -> bool:
+    """The GPU build lists CUDA even on a machine that has none, so try it on a sample graph."""
+    import onnxruntime
+    from onnxruntime.datasets import get_example
+
+    if _CUDA not in onnxruntime.get_available_providers():
+        return False
+    try:
+        session = _open_session(Path(get_example("sigmoid.onnx")).read_bytes(), [_CUDA, _CPU])
+    except Exception:  # ONNX Runtime's errors share no other base class.
+        return False
+    return _CUDA in session.get_providers()
+
+
+def _open_session(onnx: bytes, providers: list[str]) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -62,6 +99,4 @@ def _open_session(onnx: bytes) -> Any:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    return onnxruntime.InferenceSession(
-        onnx, options, providers=["CPUExecutionProvider"], enable_fallback=False
-    )
+    return onnxruntime.InferenceSession(onnx, options, providers=providers, enable_fallback=False)
