@@ -9,15 +9,18 @@ if TYPE_CHECKING:
     from facepad import features
     from facepad.model.loading import check, load
     from facepad.model.pipeline import Model
-    from facepad.model.results import FaceResult, Result
+    from facepad.model.results import ClipResult, FaceResult, Result
+    from facepad.model.stream import Stream
 
 __all__ = [
+    "ClipResult",
     "FaceResult",
     "FacepadError",
     "InputError",
     "Model",
     "ModelFileError",
     "Result",
+    "Stream",
     "check",
     "features",
     "load",
@@ -25,9 +28,11 @@ __all__ = [
 
 # These load on first use, so that `facepad --help` does not wait for NumPy and OpenCV.
 _HOMES = {
+    "ClipResult": "model.results",
     "FaceResult": "model.results",
     "Model": "model.pipeline",
     "Result": "model.results",
+    "Stream": "model.stream",
     "check": "model.loading",
     "load": "model.loading",
 }

@@ -10,6 +10,7 @@ from PIL import Image
 from facepad.media.pictures import (
     File,
     NotAPictureError,
+    Picture,
     decode,
     decoding,
     is_animated,
@@ -34,6 +35,11 @@ class Frame:
     duration: float
     """Seconds for which the file shows it, or 0 if the file does not say."""
     reduction: float = 1
+
+    @property
+    def picture(self) -> Picture:
+        """The frame as a model judges it, if it shrank by a whole factor."""
+        return Picture(self.rgb, round(self.reduction))
 
 
 @dataclass(frozen=True)

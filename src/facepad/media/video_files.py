@@ -35,8 +35,9 @@ def decode_file(
     with _opened(file, limits) as container:
         stream = video_stream(container, limits)
         packets = container.demux(stream)
-        needed = _thinned(packets, stream, slot_of) if slot_of else packets
-        yield from present((frame for packet in needed for frame in packet.decode()), stream)
+        if slot_of and not _is_shuffled(stream):
+            packets = _thinned(packets, stream, slot_of)
+        yield from present((frame for packet in packets for frame in packet.decode()), stream)
 
 
 def video_stream(container: InputContainer, limits: ClipLimits) -> av.VideoStream:
@@ -56,13 +57,21 @@ def present(frames: Iterable[av.VideoFrame], stream: av.VideoStream) -> Iterator
     """Give each frame its upright size, and a time that starts at 0 and always rises."""
     step = 1 / float(stream.guessed_rate) if stream.guessed_rate else _USUAL_FRAME_SECONDS
     display, origin, time = None, 0.0, -step
+    shuffled = _is_shuffled(stream)
     for frame in frames:
+        if shuffled:
+            frame.pts = frame.dts
         if display is None:
             display, origin = _Display(frame, stream), frame.time or 0.0
         stamped = (frame.time or 0.0) - origin
         time = stamped if stamped > time else time + step
         duration = float(frame.duration * (frame.time_base or 0))
         yield _VideoFrame(time, duration, display.size_of(frame), frame, display)
+
+
+def _is_shuffled(stream: av.VideoStream) -> bool:
+    """AVI stamps frames in the order of decoding, which B-frames make differ from showing."""
+    return stream.container.format.name == "avi" and stream.codec_context.has_b_frames
 
 
 class _Display:

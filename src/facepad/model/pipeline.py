@@ -3,11 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
+from PIL import Image
 
 from facepad.classifiers.fusion import Classifier
 from facepad.faces.face import Face, clip_box
@@ -16,10 +19,22 @@ from facepad.faces.locator import Locator
 from facepad.faces.quality import Gate
 from facepad.faces.yunet import YuNet
 from facepad.features.feature import Feature
-from facepad.media.pictures import Color, Picture, PictureSource, load_picture
+from facepad.media.pictures import (
+    Color,
+    File,
+    Picture,
+    PictureSource,
+    decode,
+    is_animated,
+    load_picture,
+    open_file,
+)
+from facepad.media.video import CLIP_LIMITS, ClipLimits, open_still, sample_frames
 from facepad.model.archive import write_archive
 from facepad.model.card import Card, Strictness, Threshold
-from facepad.model.results import FaceResult, Result, summarise
+from facepad.model.clips import PER_SECOND, JudgedFrame, summarise_clip
+from facepad.model.results import ClipResult, FaceResult, Result, summarise
+from facepad.model.stream import Stream
 from facepad.runtime.arrays import Box, Floats, Pixels, sigmoid
 from facepad.runtime.errors import FacepadError, InputError, ModelFileError
 from facepad.runtime.parallel import map_in_order
@@ -70,12 +85,53 @@ class Model(Part, tag="model"):
         """Judge a picture: a path, bytes, a binary file, a PIL image or an (H, W, 3) uint8 array.
 
         `color` is an array's channel order. With `box_xyxy`, only the face in that box is judged.
+        A video or animated picture, whatever its name, goes to `check_video`.
         An input that cannot be read raises `InputError`.
         """
-        picture = load_picture(source, color, self.enough_pixels if box_xyxy is None else None)
+        check_clip = partial(
+            self.check_video, box_xyxy=box_xyxy, faces=faces, strictness=strictness
+        )
+        if isinstance(source, Image.Image) and is_animated(source):
+            return check_clip(source)
+        if isinstance(source, Image.Image | np.ndarray):
+            picture = load_picture(source, color)
+        else:
+            with open_file(source) as file:
+                if (still := open_still(file)) is None:
+                    return replace(check_clip(file), source=_name(source))
+                with still:
+                    picture = decode(still, self.enough_pixels if box_xyxy is None else None)
         judged = self.judge(picture, box_xyxy, faces, strictness)
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        return summarise(name, judged, self.threshold_for(strictness))
+        return summarise(_name(source), judged, self.threshold_for(strictness))
+
+    def check_video(
+        self,
+        source: File | Image.Image,
+        *,
+        box_xyxy: BoxLike | None = None,
+        faces: FacePolicy = "all",
+        strictness: Strictness = "normal",
+        limits: ClipLimits = CLIP_LIMITS,
+    ) -> ClipResult:
+        """Judge a video or animated picture from five frames of each second.
+
+        A second of attack anywhere makes it `attack`, and too few judged frames `undecided`.
+        """
+        enough = self.enough_pixels if box_xyxy is None else None
+        judged = (
+            JudgedFrame(
+                frame.time, frame.duration, self.judge(frame.picture, box_xyxy, faces, strictness)
+            )
+            for frame in sample_frames(source, PER_SECOND, enough=enough, limits=limits)
+        )
+        return summarise_clip(_name(source), judged, self.threshold_for(strictness))
+
+    def stream(
+        self, *, faces: FacePolicy = "all", strictness: Strictness = "normal", window: int = 5
+    ) -> Stream:
+        """An object that takes a camera's frames one at a time and gives a steady verdict."""
+        judge = partial(self.judge, faces=faces, strictness=strictness)
+        return Stream(judge, self.threshold_for(strictness), window, self.enough_pixels)
 
     def check_many(
         self,
@@ -146,6 +202,10 @@ class Model(Part, tag="model"):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_archive(self, Path(path))
+
+
+def _name(source: PictureSource) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
 def _file_box(picture: Picture, face: Face) -> Box:

@@ -1,7 +1,7 @@
 """What a check returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
@@ -24,7 +24,7 @@ ADVICE: dict[Reason, str] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FaceResult:
     """One face. It is true only if `bona_fide`. `score` is None for an undecided face."""
 
@@ -59,6 +59,35 @@ class Result:
         """The object that `facepad check --json` prints."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
         return fields
+
+
+@dataclass(frozen=True, slots=True)
+class TrackedFace(FaceResult):
+    """A face in a clip. It keeps its `track` number from frame to frame."""
+
+    track: int = field(kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class FrameResult:
+    """One sampled frame, judged alone, `time` seconds into a clip. True only if `bona_fide`."""
+
+    time: float
+    verdict: Verdict
+    score: float | None
+    reasons: tuple[Reason, ...]
+    faces: tuple[TrackedFace, ...]
+
+    def __bool__(self) -> bool:
+        return self.verdict == "bona_fide"
+
+
+@dataclass(frozen=True)
+class ClipResult(Result):
+    """A video or animated picture. `faces` has each track once, with its largest box."""
+
+    faces: tuple[TrackedFace, ...]
+    timeline: tuple[FrameResult, ...] = field(repr=False)
 
 
 def summarise(source: str | None, faces: Sequence[FaceResult], threshold: float) -> Result:

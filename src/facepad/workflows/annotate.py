@@ -1,13 +1,17 @@
 """Copies of checked files, with boxes and verdicts drawn on."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 from PIL import Image
 
 from facepad.media.pictures import read_picture
-from facepad.model.results import FaceResult, Result
+from facepad.media.video import Frame, sample_frames
+from facepad.model.results import ClipResult, FaceResult, Result
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.files import atomic_write
 
@@ -31,13 +35,33 @@ def output_stems(files: Iterable[str], folder: Path) -> Iterator[Path]:
 
 def annotate(path: str, result: Result, stem: Path) -> None:
     """Write the annotated copy of `path`, which carries none of its metadata."""
+    if isinstance(result, ClipResult):
+        from facepad.media.video_writing import write_video  # PyAV is slow to import.
+
+        write_video(Path(f"{stem}.mp4"), _drawn_frames(path, result))
+        return
     drawn = draw(read_picture(path), result)
     with atomic_write(Path(f"{stem}.jpg")) as file:
         Image.fromarray(drawn).save(file, "JPEG", quality=92)
 
 
+def _drawn_frames(path: str, clip: ClipResult) -> Iterator[Frame]:
+    """Every frame, with the faces last judged, and the timeline as a bar along the bottom."""
+    times = [sampled.time for sampled in clip.timeline]
+    colours = np.array([_COLOURS[sampled.verdict] for sampled in clip.timeline], np.uint8)
+    for frame in sample_frames(path, per_second=None):
+        index = max(bisect_right(times, frame.time + 0.001) - 1, 0)
+        canvas = draw(frame.rgb, replace(clip, faces=clip.timeline[index].faces))
+        height, width = canvas.shape[:2]
+        bar = canvas[-max(height // 60, 4) :]
+        bar[:] = colours[np.arange(width) * len(times) // width]
+        cursor = index * width // len(times)
+        bar[:, cursor : cursor + max(width // 200, 2)] = 255
+        yield replace(frame, rgb=canvas)
+
+
 def draw(image_rgb: Pixels, result: Result) -> Pixels:
-    """A copy with each face's box and verdict, and the picture's verdict in the corner."""
+    """A copy with each face's box and verdict, and the whole input's verdict in the corner."""
     canvas = image_rgb.copy()
     unit = max(max(canvas.shape[:2]) / 640, 0.7)
     for face in result.faces:
