@@ -39,6 +39,7 @@ def read(tree):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("path,label", '"Path", LABEL').replace("bona_fide", "Bona Fide"),
         CLEAN.replace("/", "\\"),
+        CLEAN.replace("é 1", "é\xa01"),
         CLEAN.replace("é", "e\u0301"),
         CLEAN.replace("1 2 30 40", '"[1.2, 2, 30, 40]"'),
         CLEAN.replace("dim\n", "dim\n" + CLEAN.splitlines(True)[0]),

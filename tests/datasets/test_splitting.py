@@ -44,6 +44,22 @@ def test_loose_pictures_are_cut_once_with_a_warning():
     assert "optimistic" in dataset.notes[-1]
 
 
+def test_people_stay_whole_when_only_the_attacks_are_loose():
+    live = data(8, subject=lambda i: str(i // 2)).samples[:8]
+    attacks = [Sample(Path(f"{k}/{i}.jpg"), "attack", k) for k in ("print", "tv") for i in range(4)]
+    dev = with_dev_split(Dataset("door", live + attacks)).split("dev")
+    assert [s.path.as_posix() for s in dev[2:]] == ["print/3.jpg", "tv/3.jpg"]
+    assert dev[0].subject == dev[1].subject
+
+
+def test_folders_stand_in_for_clips():
+    labels = "bona_fide", "attack"
+    samples = [Sample(Path(f"{c}{i // 3}/{i}.jpg"), c) for c in labels for i in range(12)]
+    dataset = with_dev_split(Dataset("door", samples))
+    assert len({s.path.parent for s in dataset.split("dev")}) == 2
+    assert dataset.notes[-1].endswith("6 of 24 files were set aside as one, by folder.")
+
+
 def test_a_single_clip_is_never_cut():
     with pytest.raises(DataError, match="at least two subjects, sources or clips"):
         with_dev_split(data(12, clip=lambda i: "one"))

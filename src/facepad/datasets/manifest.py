@@ -1,8 +1,8 @@
 """A CSV file with one row for each picture or video."""
 
 import re
-import unicodedata
 from pathlib import Path
+from unicodedata import normalize
 
 from facepad.datasets.names import LABEL_HINT, label_of, one_spelling, some, split_of
 from facepad.datasets.sample import Dataset, Sample, Split
@@ -41,7 +41,7 @@ def read(path: Path, protocol: str) -> Dataset:
         one_spelling(table.text(name)) for name in ("species", "subject", "source")
     )
     clips, boxes = table.text("clip"), _boxes(table)
-    further = {name: cells for name, cells in table.columns.items() if name not in _COLUMNS}
+    further = {n: one_spelling(cells) for n, cells in table.columns.items() if n not in _COLUMNS}
     samples = [
         Sample(
             path=file,
@@ -74,11 +74,7 @@ def _files(table: Table) -> list[Path]:
 def _find(folder: Path, cell: str) -> Path | None:
     """The file, also where Windows wrote the separators or macOS the accents."""
     slashed = cell.replace("\\", "/")
-    for name in (
-        cell,
-        unicodedata.normalize("NFC", slashed),
-        unicodedata.normalize("NFD", slashed),
-    ):
+    for name in (cell, slashed, normalize("NFKC", slashed), normalize("NFD", slashed)):
         try:
             if (folder / name).is_file():
                 return folder / name

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ LABEL_HINT = "use bona_fide (or real, live, genuine) and attack (or fake, spoof)
 
 def plain(word: str) -> str:
     """`word` without case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "", word).casefold()
+    return re.sub(r"[\s_-]+", "", normalize("NFKC", word)).casefold()
 
 
 def label_of(word: str) -> Label | None:
@@ -38,9 +39,12 @@ def split_of(word: str) -> Split | None:
 
 
 def one_spelling(values: Sequence[str]) -> list[str]:
-    """Spell values that differ only in letter case as the first of them is spelled."""
+    """Give values that differ only in case, spacing or Unicode form the first one's spelling."""
     first: dict[str, str] = {}
-    spelling = {value: first.setdefault(value.casefold(), value) for value in dict.fromkeys(values)}
+    spelling = {
+        value: first.setdefault(" ".join(normalize("NFKC", value).casefold().split()), value)
+        for value in dict.fromkeys(values)
+    }
     return [spelling[value] for value in values]
 
 

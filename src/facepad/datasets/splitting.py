@@ -13,6 +13,10 @@ from facepad.runtime.errors import DataError
 
 DEV_SHARE = 0.25
 _TRIES = 200
+_BY_NAME_ORDER = (
+    "from the end, in name order, of each folder that names no subjects or clips. If those "
+    "pictures are frames of one recording, figures on them are optimistic"
+)
 
 
 def with_dev_split(dataset: Dataset, seed: int = 0) -> Dataset:
@@ -47,15 +51,16 @@ def with_dev_split(dataset: Dataset, seed: int = 0) -> Dataset:
 def _cut(pool: list[Sample], random: np.random.Generator, name: str) -> tuple[list[bool], str]:
     """Cut by the widest unit that leaves both classes on both sides."""
     for unit in ("subject", "source", "clip"):
-        if any(getattr(sample, unit) for sample in pool):
-            groups = [getattr(sample, unit) or _recording(sample) for sample in pool]
-            if held := _choose(pool, groups, random):
-                return held, f"by {unit}"
-    if held := _last_of_each_folder(pool):
-        return held, (
-            "from the end of each folder in name order, since no subjects, sources or clips are "
-            "named. If the pictures are frames of one recording, figures on it are optimistic"
-        )
+        named = any(getattr(sample, unit) for sample in pool)
+        if not named and unit != "clip":
+            continue
+        groups = [getattr(sample, unit) or _recording(sample) for sample in pool]
+        fixed = _cut_lone_folders(pool, groups)
+        if held := _choose(pool, groups, fixed, random):
+            how = f"by {unit if named else 'folder'}"
+            if fixed:
+                how = _BY_NAME_ORDER if len(fixed) == len(pool) else f"{how} and {_BY_NAME_ORDER}"
+            return held, how
     raise DataError(
         f"{name} cannot be split without putting one recording on both sides; "
         "it needs at least two subjects, sources or clips in each class"
@@ -67,19 +72,38 @@ def _recording(sample: Sample) -> Hashable:
     return ("clip", sample.clip) if sample.clip else sample.path.parent
 
 
+def _cut_lone_folders(pool: Sequence[Sample], groups: Sequence[Hashable]) -> dict[int, bool]:
+    """Where a class or species is one folder of loose pictures, hold one unbroken run of them."""
+    rows = defaultdict(list)
+    for row, sample in enumerate(pool):
+        rows[sample.label, sample.species].append(row)
+    fixed = {}
+    for run in rows.values():
+        if all(groups[row] == pool[run[0]].path.parent for row in run):
+            run.sort(key=lambda row: re.sub(r"\d+", lambda n: n[0].zfill(20), pool[row].path.name))
+            first_held = max(1, int(len(run) * (1 - DEV_SHARE)))
+            fixed.update({row: place >= first_held for place, row in enumerate(run)})
+    return fixed
+
+
 def _choose(
-    pool: Sequence[Sample], groups: Sequence[Hashable], random: np.random.Generator
+    pool: Sequence[Sample],
+    groups: Sequence[Hashable],
+    fixed: dict[int, bool],
+    random: np.random.Generator,
 ) -> list[bool] | None:
     """Of many random cuts, the one closest to the dev share in the live class and each species."""
-    group = codes(groups)[0]
     kind, kinds = codes([(sample.label, sample.species) for sample in pool])
     is_attack = np.array([label == "attack" for label, _ in kinds])
+    free = np.array([row for row in range(len(pool)) if row not in fixed], dtype=np.intp)
+    group = codes([groups[row] for row in free])[0]
+    held = np.array([fixed.get(row, False) for row in range(len(pool))])
     totals, sizes = np.bincount(kind), np.bincount(group)
     best, least = None, np.inf
     for _ in range(_TRIES):
         order = random.permutation(sizes.size)
-        count = np.searchsorted(sizes[order].cumsum(), DEV_SHARE * len(pool)) + random.integers(3)
-        held = np.isin(group, order[:count], kind="table")
+        count = np.searchsorted(sizes[order].cumsum(), DEV_SHARE * free.size) + random.integers(3)
+        held[free] = np.isin(group, order[:count])
         share = np.bincount(kind[held], minlength=totals.size) / totals
         if all(side.size and 0 < side.mean() < 1 for side in (share[is_attack], share[~is_attack])):
             # A species wholly on one side cannot be learnt, or cannot set the threshold.
@@ -87,19 +111,3 @@ def _choose(
             if cost < least:
                 best, least = held.tolist(), cost
     return best
-
-
-def _last_of_each_folder(pool: Sequence[Sample]) -> list[bool] | None:
-    """One unbroken run from each folder of loose pictures. A named clip is never cut."""
-    runs: dict[Hashable, list[int]] = defaultdict(list)
-    for at, sample in enumerate(pool):
-        runs[sample.label, sample.species, sample.path.parent].append(at)
-    held = [False] * len(pool)
-    for run in runs.values():
-        run.sort(key=lambda at: re.sub(r"\d+", lambda n: n[0].zfill(20), pool[at].path.name))
-        units = list(dict.fromkeys(pool[at].clip or pool[at].path for at in run))
-        last = set(units[max(1, int(len(units) * (1 - DEV_SHARE))) :])
-        for at in run:
-            held[at] = (pool[at].clip or pool[at].path) in last
-    sides = {(sample.label, side) for sample, side in zip(pool, held, strict=True)}
-    return held if len(sides) == 4 else None

@@ -6,8 +6,9 @@ import json
 import re
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -52,14 +53,16 @@ def read_table(path: Path, known: Mapping[str, Sequence[str]], required: Sequenc
     """Read a CSV file. `known` maps each standard column name to the other names it may have."""
     standard = {plain(name): key for key, others in known.items() for name in (key, *others)}
     stream = _open(path)
-    skipped, delimiter, header = _find_header(path, stream, standard, required)
+    head = list(islice(stream, _HEADER_WITHIN_LINES))
+    skipped, delimiter, header = _find_header(path, head, standard, required)
     names = _column_names(path, header, standard)
     width, needed = len(names), max(names.index(name) for name in required) + 1
 
     cells: list[str] = []
     lines = array("q")
     first, plain_header = header[0], [plain(cell) for cell in header]
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+    body = chain(head[skipped:], stream)
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             if len(row) != width or not row[0] or row[0] == first:
@@ -102,18 +105,18 @@ def _open(path: Path) -> io.TextIOWrapper:
 
 
 def _find_header(
-    path: Path, stream: io.TextIOWrapper, standard: Mapping[str, str], required: Sequence[str]
+    path: Path, head: list[str], standard: Mapping[str, str], required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     """Pass over any title lines. The delimiter is the one that shows the required columns."""
     missing = set(required)
-    for number, line in enumerate(islice(stream, _HEADER_WITHIN_LINES), 1):
-        for delimiter in ",;\t|":
-            text = line[: csv.field_size_limit()]
-            cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
-            absent = set(required) - {standard.get(plain(cell)) for cell in cells}
-            if not absent:
-                return number, delimiter, cells
-            missing = min(missing, absent, key=len)
+    for delimiter in ",;\t|":
+        reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):
+            for cells in reader:
+                absent = set(required) - {standard.get(plain(cell)) for cell in set(cells)}
+                if not absent:
+                    return reader.line_num, delimiter, cells
+                missing = min(missing, absent, key=len)
     raise DataError(
         f"{path} has no column named {' or '.join(sorted(missing))}; "
         f"it must be a CSV file whose header row holds {' and '.join(required)}"
