@@ -68,13 +68,10 @@ def nearest_margin(distances: Floats, live: NDArray[np.bool_]) -> Floats:
     return margin
 
 
-def three_margins(
-    distances: Sequence[Floats], weight: float, live: NDArray[np.bool_]
-) -> tuple[Floats, Floats, Floats]:
-    """The margins of two matchers and of their weighted sum; `weight` is the first one's."""
+def weighted(distances: Sequence[Floats], weight: float) -> Floats:
+    """The weighted sum rule for two matchers; `weight` is the first one's."""
     first, second = distances
-    fused = weight * first + (1 - weight) * second
-    return nearest_margin(first, live), nearest_margin(second, live), nearest_margin(fused, live)
+    return weight * first + (1 - weight) * second
 
 
 def vote(margins: Sequence[Floats]) -> Floats:
@@ -95,4 +92,5 @@ class MajorityVote(Part, tag="majority_vote"):
 
     def margin(self, features: Features) -> Floats:
         distances = [gallery.distances(features) for gallery in self.galleries]
-        return vote(three_margins(distances, self.weight, self.live))
+        distances.append(weighted(distances, self.weight))
+        return vote([nearest_margin(one, self.live) for one in distances])

@@ -9,6 +9,7 @@ from facepad.cli.calibrate import calibrate
 from facepad.cli.check import check
 from facepad.cli.evaluate import evaluate
 from facepad.cli.info import info
+from facepad.cli.reproduce import reproduce
 from facepad.cli.train import train
 from facepad.runtime.errors import FacepadError
 
@@ -22,6 +23,7 @@ app.command()(check)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)
+app.command()(reproduce)
 app.command()(info)
 
 

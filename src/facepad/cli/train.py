@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from facepad.cli import paper_options as paper
 from facepad.cli.common import Device, DeviceOption, ForceOption, printable, track
 from facepad.cli.data_options import LayoutOption, ProtocolOption, print_notes
 from facepad.runtime.extras import require
@@ -14,6 +15,8 @@ from facepad.runtime.files import refuse_overwrite
 
 class Method(StrEnum):
     finetune = "finetune"
+    hybrid = "hybrid"
+    vote = "vote"
 
 
 def train(
@@ -31,8 +34,19 @@ def train(
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="finetune: batches of 32.")] = None,
     size: Annotated[
-        int | None, typer.Option(min=28, max=1024, help="finetune: the crop's side in pixels.")
+        int | None, typer.Option(min=28, max=1024, help="The network's input, in pixels a side.")
     ] = None,
+    landmarks: paper.LandmarksOption = None,
+    context: paper.ContextOption = None,
+    epochs: paper.EpochsOption = None,
+    augment: paper.AugmentOption = None,
+    layer_decay: paper.LayerDecayOption = None,
+    frames: paper.FramesOption = None,
+    quick: paper.QuickOption = False,
+    quick_steps: paper.QuickStepsOption = None,
+    fusion: paper.FusionOption = None,
+    kernel: paper.KernelOption = None,
+    components: paper.ComponentsOption = None,
     checkpoints: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save progress here, and resume from it.")
     ] = None,
@@ -45,20 +59,38 @@ def train(
     from facepad.evaluation.outputs import prepare_outputs
     from facepad.model.loading import choose_locator
 
+    tuning = (context, epochs, augment, layer_decay, frames, quick or None, quick_steps)
+    paper.refuse_others(method, (landmarks, *tuning), (fusion, kernel, components), steps)
     require("train")
     dataset = read_dataset(data, layout, protocol)
     prepare_outputs(out.parent, [out], [data, *(sample.path for sample in dataset.samples)])
     refuse_overwrite(out, force)
 
-    from facepad.training.devices import pick_device
-    from facepad.training.finetune.encoder import Settings
-    from facepad.training.loop import Run
-    from facepad.workflows.finetune import train_finetune
+    if method in paper.METHODS:
+        from facepad.training.papers.settings import Options
+        from facepad.workflows.papers import train_paper
 
-    usual = Settings()
-    settings = Settings(backbone or usual.backbone, size or usual.size, steps=steps or usual.steps)
-    run = Run(pick_device(device.value), seed, checkpoints, track)
-    model = train_finetune(dataset, choose_locator(locator), settings, run, out.stem)
+        options = Options(
+            backbone, epochs, augment, size, context, layer_decay, frames, quick, quick_steps, seed
+        )
+        design = paper.make_design(fusion, kernel, components)
+        finder = paper.make_finder(locator, landmarks)
+        with paper.work_in(checkpoints, out.parent, device) as work:
+            model = train_paper(
+                paper.METHODS[method], dataset, finder, options, design, work, out.stem
+            )
+    else:
+        from facepad.training.devices import pick_device
+        from facepad.training.finetune.encoder import Settings
+        from facepad.training.loop import Run
+        from facepad.workflows.finetune import train_finetune
+
+        usual = Settings()
+        settings = Settings(
+            backbone or usual.backbone, size or usual.size, steps=steps or usual.steps
+        )
+        run = Run(pick_device(device.value), seed, checkpoints, track)
+        model = train_finetune(dataset, choose_locator(locator), settings, run, out.stem)
     model.save(out)
 
     for measurement in model.card.measured:

@@ -1,0 +1,96 @@
+"""`facepad reproduce`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facepad.cli import paper_options as paper
+from facepad.cli.common import (
+    Device,
+    DeviceOption,
+    SchedulerOption,
+    ThreadsOption,
+    printable,
+    track,
+)
+from facepad.cli.data_options import LayoutOption, ProtocolOption
+from facepad.runtime.errors import InputError
+from facepad.runtime.extras import require
+
+
+class Paper(StrEnum):
+    hybrid = "hybrid"
+    vote = "vote"
+
+
+def reproduce(
+    method: Annotated[Paper, typer.Argument(help="hybrid (2018) or vote (2019).")],
+    data: Annotated[Path, typer.Argument(help="A folder or a CSV manifest.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")],
+    layout: LayoutOption = None,
+    protocol: ProtocolOption = None,
+    locator: Annotated[
+        str | None,
+        typer.Option(help="YuNet's ONNX file, yunet to download it, or none to use only boxes."),
+    ] = None,
+    landmarks: paper.LandmarksOption = None,
+    backbone: Annotated[
+        str | None,
+        typer.Option(help="A timm model's name or folder. [default: VGG-19, VGG-16]"),
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(min=28, max=1024, help="The side of the network's input.")
+    ] = None,
+    context: paper.ContextOption = None,
+    epochs: paper.EpochsOption = None,
+    augment: paper.AugmentOption = None,
+    layer_decay: paper.LayerDecayOption = None,
+    quick: paper.QuickOption = False,
+    quick_steps: paper.QuickStepsOption = None,
+    frames: Annotated[
+        int | None, typer.Option(min=1, help="hybrid: the most frames to take from one video.")
+    ] = None,
+    repeats: Annotated[
+        int | None, typer.Option(min=1, max=100, help="vote: random splits. [default: 3]")
+    ] = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where features are kept. [default: OUT/cache]"),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    device: DeviceOption = Device.auto,
+    threads: ThreadsOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Measure a paper's method on a data set, and write its tables and DET curves.
+
+    An interrupted run resumes from the cache. The full schedules take days without a GPU.
+    """
+    if repeats if method is Paper.hybrid else frames:
+        raise InputError("--frames is an option of hybrid alone, and --repeats of vote alone")
+    require("train")
+    from facepad.datasets import read_dataset
+    from facepad.evaluation.outputs import prepare_outputs
+
+    dataset, finder = read_dataset(data, layout, protocol), paper.make_finder(locator, landmarks)
+
+    from facepad.training.papers.cache import Work
+    from facepad.training.papers.settings import Options
+    from facepad.workflows.reproduce import hybrid, report, vote
+
+    names = [report.MARKDOWN, report.JSON, *hybrid.PLOTS, *vote.PLOTS.values()]
+    inputs = [data, *(sample.path for sample in dataset.samples)]
+    prepare_outputs(out, [out / name for name in names], inputs)
+    options = Options(
+        backbone, epochs, augment, size, context, layer_decay, frames, quick, quick_steps, seed
+    )
+    work = Work(cache or out / "cache", device.value, threads, track, scheduler)
+    if method is Paper.hybrid:
+        result = hybrid.reproduce_hybrid(dataset, finder, options, work)
+    else:
+        result = vote.reproduce_vote(dataset, finder, options, work, repeats or 3)
+    result.write(out)
+    print(result.tables[0].markdown())
+    print(printable(f"\nWrote {out / report.MARKDOWN}"))

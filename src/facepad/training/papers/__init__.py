@@ -1,0 +1,1 @@
+"""Training the two papers' methods, `hybrid` and `vote`."""

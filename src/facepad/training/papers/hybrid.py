@@ -1,0 +1,127 @@
+"""`hybrid` (Nguyen, Pham, Baek and Park, 2018): a network's features and MLBP, PCA and an SVM."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.classifiers.fusion import Classifier, WeightedSum
+from facepad.classifiers.linear import Features
+from facepad.faces.aligned import AlignedCrop
+from facepad.features.feature import Feature
+from facepad.features.lbp import Mlbp
+from facepad.runtime.arrays import Floats
+from facepad.training.papers.cache import Work
+from facepad.training.papers.frames import (
+    Finder,
+    Frame,
+    augmented,
+    extract,
+    is_live,
+    with_faces,
+)
+from facepad.training.papers.network import Tuned, fine_tune
+from facepad.training.papers.selection import WEIGHTS, best
+from facepad.training.papers.settings import Settings
+from facepad.training.papers.sweep import CNN, MLBP, Choice, sweep
+
+MLBP_SIZE = 224
+
+
+def describe(frames: Sequence[Frame], features: Mapping[str, Feature], work: Work) -> Features:
+    described = {}
+    for name, feature in features.items():
+        assert isinstance(feature.crop, AlignedCrop)
+        label = f"Extracting {name.upper()} features"
+        described[name] = extract(frames, feature.crop, feature.extractor, work, label)
+    return described
+
+
+@dataclass(frozen=True)
+class Training:
+    """The features of the train and dev frames, and of their augmented copies.
+
+    Rows are in the order: train, its copies, dev, its copies. Settings are chosen by fitting the
+    first two and scoring the third, and the final classifier fits them all.
+    """
+
+    parts: dict[str, Feature]
+    values: Features
+    live: NDArray[np.bool_]
+    dev_rows: slice
+
+    @classmethod
+    def of(
+        cls,
+        train: Sequence[Frame],
+        dev: Sequence[Frame],
+        parts: dict[str, Feature],
+        settings: Settings,
+        work: Work,
+    ) -> "Training":
+        train, dev = with_faces(train), with_faces(dev)
+        train_copies, dev_copies = (
+            augmented(frames, settings.views, settings.classifier_copies) for frames in (train, dev)
+        )
+        frames, start = [*train, *train_copies, *dev, *dev_copies], len(train) + len(train_copies)
+        values = describe(frames, parts, work)
+        return cls(parts, values, is_live(frames), slice(start, start + len(dev)))
+
+    @property
+    def dev_live(self) -> NDArray[np.bool_]:
+        return self.live[self.dev_rows]
+
+    def validate(self, choices: Sequence[Choice], work: Work) -> dict[Choice, Floats]:
+        """Each choice's margins on the dev frames, fitted without them."""
+        rows = slice(self.dev_rows.start)
+        fitted, held_out = (
+            {name: values[part] for name, values in self.values.items()}
+            for part in (rows, self.dev_rows)
+        )
+        return sweep(choices, fitted, self.live[rows], held_out, work)
+
+    def fit(self, choice: "Choice | ScoreFusion") -> Classifier:
+        """The final classifier."""
+        if isinstance(choice, Choice):
+            return choice.fit(self.values, self.live)
+        weighted = ((choice.cnn, choice.weight), (choice.mlbp, 1 - choice.weight))
+        members = {self.fit(member): weight for member, weight in weighted if weight}
+        return WeightedSum(tuple(members), tuple(members.values()))
+
+
+def tune_features(
+    train: Sequence[Frame], finder: Finder, settings: Settings, work: Work
+) -> tuple[dict[str, Feature], Tuned]:
+    """Fine-tune the network, and return it with the method's two features."""
+    crop = AlignedCrop(finder.landmarker, "landmarks", settings.size, settings.context)
+    tuned = fine_tune(with_faces(train), crop, settings, work)
+    return {MLBP: mlbp_feature(finder), CNN: Feature(crop, tuned.embedding)}, tuned
+
+
+def mlbp_feature(finder: Finder, size: int = MLBP_SIZE) -> Feature:
+    return Feature(AlignedCrop(finder.landmarker, "landmarks", size), Mlbp())
+
+
+@dataclass(frozen=True)
+class ScoreFusion:
+    """Equation 10: `weight` times the network's SVM, plus the rest times MLBP's."""
+
+    cnn: Choice
+    mlbp: Choice
+    weight: float
+
+    def __str__(self) -> str:
+        return f"CNN weight {self.weight:g} (CNN: {self.cnn}; MLBP: {self.mlbp})"
+
+    def margins(self, margins: Mapping[Choice, Floats]) -> Floats:
+        return self.weight * margins[self.cnn] + (1 - self.weight) * margins[self.mlbp]
+
+
+def best_score_fusion(margins: Mapping[Choice, Floats], live: NDArray[np.bool_]) -> ScoreFusion:
+    """Take the best SVM for each feature alone, then search the weight."""
+    cnn, mlbp = (
+        best({c: m for c, m in margins.items() if c.cnn_share == share}, live) for share in (1, 0)
+    )
+    fusions = [ScoreFusion(cnn, mlbp, weight) for weight in WEIGHTS]
+    return best({fusion: fusion.margins(margins) for fusion in fusions}, live)

@@ -1,0 +1,1 @@
+"""The papers' tables and DET curves, measured on a data set."""

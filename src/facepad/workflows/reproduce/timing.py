@@ -1,0 +1,107 @@
+"""What each stage costs for one frame, and what quantising the network changes."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from facepad.classifiers.fusion import Classifier
+from facepad.classifiers.linear import Features
+from facepad.classifiers.svm import Svm
+from facepad.faces.aligned import AlignedCrop
+from facepad.features.feature import Feature
+from facepad.training.papers.cache import Work, digest
+from facepad.training.papers.frames import Finder, Frame, crops, describe_each, is_live, pictures
+from facepad.training.papers.network import Tuned
+from facepad.training.papers.selection import pooled_error
+from facepad.workflows.reproduce.report import Table
+
+T = TypeVar("T")
+_TIMED, _TIMED_EXACT, _COMPARED = 21, 5, 200
+
+
+def time_stages(
+    title: str,
+    frames: Sequence[Frame],
+    finder: Finder,
+    features: Mapping[str, Feature],
+    classifier: Classifier,
+    tuned: Tuned,
+    published: Mapping[str, float],
+) -> Table:
+    """Run the stages in turn on decoded frames, as `check` does, so no cache is unduly warm."""
+    spent: dict[str, list[float]] = defaultdict(list)
+
+    def timed(stage: str, function: Callable[..., T], *arguments: object) -> T:
+        started = time.process_time()
+        result = function(*arguments)
+        spent[stage][-1] += 1000 * (time.process_time() - started)
+        return result
+
+    names = ["Locating", "Landmarks and crops", *(name.upper() for name in features)]
+    names += ["PCA", "SVM"] if isinstance(classifier, Svm) else ["Neighbours and vote"]
+    for frame, image in pictures(_evenly(frames, _TIMED)):
+        for stage in names:
+            spent[stage].append(0.0)
+        face, values = timed("Locating", finder.face, image, frame.sample), {}
+        for name, feature in features.items():
+            crop = timed("Landmarks and crops", feature.crop, image, face)[np.newaxis]
+            values[name] = timed(name.upper(), feature.extractor, crop)
+        if isinstance(classifier, Svm):
+            timed("SVM", classifier.machine, timed("PCA", classifier.projection, values))
+        else:
+            timed("Neighbours and vote", classifier.margin, values)
+
+    ours = {stage: float(np.median(times)) for stage, times in spent.items()}
+    ours["All but the CNN"] = sum(ours.values()) - ours["CNN"]
+    ours["Total"] = ours["All but the CNN"] + ours["CNN"]
+    for one in crops(_evenly(frames, _TIMED_EXACT), _cnn_crop(features)):
+        spent["exact"].append(0.0)
+        timed("exact", tuned.exact, one[np.newaxis].copy())
+    ours["CNN in PyTorch float32, for comparison"] = float(np.median(spent["exact"]))
+    return Table(
+        title,
+        "Median milliseconds of processor time for one decoded frame.",
+        [{"Stage": s, "Published": published.get(s), "Ours": value} for s, value in ours.items()],
+    )
+
+
+def compare_with_float32(
+    frames: Sequence[Frame],
+    values: Features,
+    features: Mapping[str, Feature],
+    classifier: Classifier,
+    tuned: Tuned,
+    work: Work,
+) -> str:
+    """Say how the verdicts change with PyTorch's features in place of the int8 ones in `values`."""
+    live = is_live(frames)
+    sides = (np.flatnonzero(live).tolist(), np.flatnonzero(~live).tolist())
+    rows = [row for side in sides for row in _evenly(side, _COMPARED // 2)]
+    some = [frames[row] for row in rows]
+    exact = work.array(
+        "features",
+        digest("float32", tuned.embedding, [frame.identity for frame in some]),
+        lambda: describe_each(_cnn_crop(features), tuned.exact, work.track(some, "Checking int8")),
+    )
+    quantised = {name: column[rows] for name, column in values.items()}
+    ours, theirs = (classifier.margin(quantised | other) for other in ({}, {"cnn": exact}))
+    return (
+        f"Features come from the int8 network that a model file holds. On {len(rows)} test frames, "
+        f"PyTorch's float32 features change {np.sum((ours >= 0) != (theirs >= 0))} verdicts, and "
+        f"the error from {pooled_error(ours, live[rows]):.2%} to "
+        f"{pooled_error(theirs, live[rows]):.2%}."
+    )
+
+
+def _cnn_crop(features: Mapping[str, Feature]) -> AlignedCrop:
+    crop = features["cnn"].crop
+    assert isinstance(crop, AlignedCrop)
+    return crop
+
+
+def _evenly(items: Sequence[T], most: int) -> list[T]:
+    count = min(len(items), most)
+    return [items[index * len(items) // count] for index in range(count)]

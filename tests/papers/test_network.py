@@ -1,0 +1,120 @@
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+import timm
+import torch
+from timm.models import VGG
+
+from facepad import InputError
+from facepad.datasets import read_dataset
+from facepad.faces.aligned import PLAIN, AlignedCrop
+from facepad.training.papers import network
+from facepad.training.papers.cache import Work
+from facepad.training.papers.encoder import build_encoder
+from facepad.training.papers.frames import Finder, augmented, split_frames
+from facepad.training.papers.quantise import export_static_int8
+from facepad.training.papers.settings import HYBRID, VOTE, Options
+
+
+def slim_vgg():
+    torch.manual_seed(0)
+    vgg = VGG([8, "M", 8, "M", 8, 8, "M", 8, "M", 8, "M"], num_classes=0, mlp_ratio=1 / 64)
+    vgg.pretrained_cfg = {"mean": (0.5,) * 3, "std": (0.25,) * 3}
+    return vgg.eval()
+
+
+def test_vgg19_has_the_layers_of_table_2():
+    with torch.device("meta"):
+        vgg = timm.create_model(HYBRID.backbone.removeprefix("timm/"), num_classes=0)
+        encoder = build_encoder(vgg, HYBRID.size, HYBRID.layers, HYBRID.dropout)
+        pixels = torch.zeros(3, 224, 224, 3, dtype=torch.uint8)
+        assert (encoder(pixels).shape, encoder.logits(pixels).shape) == ((3, 4096), (3, 2))
+    filters = [[len(weight) for weight in block[::2]] for block in encoder.blocks()]
+    assert filters == [[64] * 2, [128] * 2, [256] * 4, [512] * 4, [512] * 4, [4096, 4096, 2]]
+    assert sum(weight.numel() for weight in encoder.parameters()) == 139_578_434
+    assert encoder.dropout.p == 0.5
+
+
+def test_a_vgg_gives_timms_features_in_pytorch_and_in_int8(portrait):
+    vgg, pixels = slim_vgg(), np.stack([portrait[at : at + 227, :227] for at in (0, 40, 80)])
+    encoder = build_encoder(vgg, 227, VOTE.layers, 0.5).eval()
+    with torch.no_grad():
+        ours = encoder(torch.from_numpy(pixels)).numpy()
+        theirs = vgg(encoder.normalise(torch.from_numpy(pixels))).numpy()
+    np.testing.assert_allclose(ours[:, encoder.columns["relu7"]], theirs, atol=1e-4)
+    exported = export_static_int8(encoder, pixels)
+    assert b"QLinearConv" in exported.onnx
+    assert np.linalg.norm(exported.run(pixels)[0] - ours) < 0.1 * np.linalg.norm(ours)
+
+
+def test_a_vgg_refuses_a_size_that_its_dense_layers_do_not_fit():
+    with pytest.raises(InputError, match="from 224 to 255"):
+        build_encoder(slim_vgg(), 112, HYBRID.layers, 0.5)
+
+
+def test_the_rate_drops_to_a_tenth_every_two_epochs_as_in_table_6():
+    steps = list(islice(network.schedule(70, HYBRID), 3 * HYBRID.epochs))
+    assert [share for _, share in steps[::3]] == pytest.approx([1, 1, 0.1, 0.1, 0.01, 0.01])
+    assert sorted(np.concatenate([rows for rows, _ in steps[:3]])) == list(range(70))
+    assert [len(rows) for rows, _ in steps[:3]] == [32, 32, 6]
+
+
+def test_vote_slows_each_earlier_block_and_quick_freezes_all_but_two():
+    encoder = build_encoder(slim_vgg(), 227, VOTE.layers, 0.5)
+    rates = [group["lr"] for group in network.parameter_groups(encoder, VOTE)]
+    assert rates == pytest.approx([0.001 * VOTE.layer_decay**depth for depth in range(6)])
+    assert len(network.parameter_groups(encoder, replace(VOTE, quick_steps=1))) == 3
+    assert [block[0].requires_grad for block in encoder.blocks()] == [False] * 3 + [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("method", "dataset", "copies"),
+    [
+        ("hybrid", "nuaa", 25),
+        ("hybrid", "casia-fasd", 2),
+        ("hybrid", "casia-fasd-cut", 4),
+        ("vote", "replay-attack", 20),
+    ],
+)
+def test_augmentation_counts_are_the_papers(method, dataset, copies):
+    settings = Options().settings(method, dataset)
+    assert (settings.copies, settings.quick_steps, settings.views[0]) == (copies, None, PLAIN)
+    assert len(set(settings.views)) == len(settings.views) >= copies
+    assert Options(quick=True).settings(method, dataset, networks=3).quick_steps == 150
+
+
+@pytest.fixture
+def training(manifest, landmarker, backbone, tmp_path):
+    work = Work(tmp_path, "cpu", 1)
+    frames = split_frames(read_dataset(manifest), "test", Finder(None, landmarker), None, work)
+    settings = replace(HYBRID, backbone=backbone, size=32, copies=2, epochs=3)
+    return frames, AlignedCrop(landmarker, "landmarks", 32), settings
+
+
+def test_all_25_views_of_a_frame_differ(training):
+    copies = augmented(training[0], HYBRID.views, 25)
+    assert {frame.view for frame in copies[24:48]} == set(HYBRID.views[1:])
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(training, tmp_path, monkeypatch):
+    monkeypatch.setattr(network, "_SAVE_EVERY_SECONDS", -1)
+    steps = []
+
+    def stop_once(items, description, total=None):
+        for item in items:
+            if description == "Fine-tuning":
+                steps.append(item)
+                if len(steps) == 3:
+                    raise KeyboardInterrupt
+            yield item
+
+    work = Work(tmp_path / "stopped", "cpu", 1, stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        network.fine_tune(*training, work)
+    resumed = network.fine_tune(*training, work).encoder
+    whole = network.fine_tune(*training, Work(tmp_path / "whole", "cpu", 1)).encoder
+    assert len(steps) == 4
+    assert resumed.output.weight.any()
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
