@@ -1,4 +1,4 @@
-"""Generated trees with each data set's official names and, but for two, its official counts."""
+"""Generated trees with each data set's official names and, where it has few files, counts."""
 
 import json
 from collections import Counter
@@ -181,13 +181,12 @@ def test_celeba_spoof(tree):
 
 
 def test_lcc_with_a_flat_evaluation_folder(tree):
-    for split, kind in product(["training", "development"], ["real", "spoof"]):
-        tree(f"LCC_FASD/LCC_FASD_{split}/{kind}/FT720P_G780_id{len(split)}_s0_15.png")
-    root = tree(*(f"LCC_FASD/LCC_FASD_evaluation/{kind}_1.jpg" for kind in ("real", "spoof")))
+    sizes = {"training": (1223, 7076), "development": (405, 2543), "evaluation": (314, 7266)}
+    for split, both in sizes.items():
+        for kind, size in zip(["real", "spoof"], both, strict=True):
+            start = kind if split == "evaluation" else f"{kind}/FT720P_G780_id{len(split)}_s0"
+            root = tree(*(f"LCC_FASD/LCC_FASD_{split}/{start}_{n}.png" for n in range(size)))
     dataset = read_dataset(root)
-    assert counts(dataset) == [(1, 1)] * 3
-    assert (dataset.samples[0].subject, dataset.samples[0].clip) == (
-        "8",
-        "bona_fide/FT720P_G780_id8_s0",
-    )
-    assert dataset.samples[-1].subject == ""
+    assert counts(dataset) == list(sizes.values())
+    first, last = dataset.samples[0], dataset.samples[-1]
+    assert (first.subject, first.clip, last.subject) == ("8", "bona_fide/FT720P_G780_id8_s0", "")

@@ -6,11 +6,15 @@ from typing import Annotated
 import typer
 
 from facepad.cli.common import (
+    Device,
+    DeviceOption,
     Faces,
     FacesOption,
     ForceOption,
     LocatorOption,
     ModelOption,
+    SchedulerOption,
+    ThreadsOption,
     printable,
     track,
 )
@@ -21,7 +25,6 @@ from facepad.cli.data_options import (
     TargetApcerOption,
     TargetBpcerOption,
     TargetEerOption,
-    ThreadsOption,
     chosen_target,
     print_notes,
 )
@@ -41,6 +44,8 @@ def calibrate(
     per_frame: PerFrameOption = False,
     locator: LocatorOption = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = Device.auto,
+    scheduler: SchedulerOption = None,
     force: ForceOption = False,
 ) -> None:
     """Save a model with a threshold that meets an error target on your data.
@@ -56,11 +61,14 @@ def calibrate(
     from facepad.workflows.scoring import Scoring
 
     target = chosen_target(target_apcer, target_bpcer, target_eer) or Target()
-    loaded, dataset = load(model, locator=locator), read_dataset(data, layout, protocol)
+    loaded, dataset = (
+        load(model, locator=locator, device=device.value),
+        read_dataset(data, layout, protocol),
+    )
     prepare_outputs(out.parent, [out], [data, Path(model), *(s.path for s in dataset.samples)])
     refuse_overwrite(out, force)
     done = workflow.calibrate(
-        loaded, dataset, target, Scoring(faces.value, per_frame, threads, track)
+        loaded, dataset, target, Scoring(faces.value, per_frame, threads, scheduler, track)
     )
     done.model.save(out)
 

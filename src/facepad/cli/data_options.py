@@ -19,7 +19,6 @@ ProtocolOption = Annotated[str | None, typer.Option(help="One of a public data s
 PerFrameOption = Annotated[
     bool, typer.Option("--per-frame", help="Score each frame of a video, not the clip.")
 ]
-ThreadsOption = Annotated[int | None, typer.Option(min=1, help="[default: all cores]")]
 TargetApcerOption = Annotated[
     str | None,
     typer.Option(

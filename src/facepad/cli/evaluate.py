@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facepad.cli.common import Faces, FacesOption, LocatorOption, printable, track
+from facepad.cli.common import (
+    Device,
+    DeviceOption,
+    Faces,
+    FacesOption,
+    LocatorOption,
+    SchedulerOption,
+    ThreadsOption,
+    printable,
+    track,
+)
 from facepad.cli.data_options import (
     LayoutOption,
     PerFrameOption,
@@ -17,7 +27,6 @@ from facepad.cli.data_options import (
     TargetApcerOption,
     TargetBpcerOption,
     TargetEerOption,
-    ThreadsOption,
     chosen_target,
     print_notes,
 )
@@ -62,6 +71,8 @@ def evaluate(
     ] = 0,
     locator: LocatorOption = None,
     threads: ThreadsOption = None,
+    device: DeviceOption = Device.auto,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Measure error rates, and write scores.csv, metrics.json and report.html.
 
@@ -73,7 +84,7 @@ def evaluate(
     rule = target or threshold
     if bool(data) == bool(scores) or (dev_scores and not scores):
         raise InputError("name either DATA or --scores FILE; --dev-scores goes with --scores")
-    for_data = model, layout, protocol, per_frame, gallery, locator
+    for_data = model, layout, protocol, per_frame, gallery, locator, scheduler
     if scores and (any(for_data) or split != Split.test or faces != Faces.all):
         raise InputError("--scores takes only --dev-scores, --threshold, a target and --out")
     require("fit")
@@ -95,14 +106,15 @@ def evaluate(
         paths, sources = list(dict.fromkeys(data or [])), list(dict.fromkeys(model or ["default"]))
         names = _distinct([Path(source).stem for source in sources], sources)
         models = {
-            n: load(source, locator=locator) for n, source in zip(names, sources, strict=True)
+            n: load(source, locator=locator, device=device.value)
+            for n, source in zip(names, sources, strict=True)
         }
         read = [read_dataset(path, layout, protocol) for path in paths]
         names = _distinct([dataset.name for dataset in read], paths)
         datasets = [replace(dataset, name=n) for n, dataset in zip(names, read, strict=True)]
         files = (sample.path for dataset in datasets for sample in dataset.samples)
         prepare_folder(out, [*paths, *map(Path, sources), *files])
-        scoring = Scoring(faces.value, per_frame, threads, track)
+        scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
         runs = workflow.evaluate(models, datasets, rule, split.value, scoring)
         galleries = workflow.galleries(runs, datasets, gallery) if gallery else []
         summaries = write_report(runs, out, galleries=galleries)

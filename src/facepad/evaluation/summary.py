@@ -54,7 +54,7 @@ def summarise(run: Run) -> Summary:
     fewest, reasons = min(s.size for s in attacks.values()), scores.text(REASON)
     unanswered = np.flatnonzero(np.isnan(scores.score)).tolist()
     notes = [*run.notes, *scores.notes, *_size_notes(scores, unit, group), *_repeat_notes(scores)]
-    if curve.auc() < 0.5 and not _mostly_unanswered(scores):
+    if curve.auc() < 0.5 and np.isnan(live).mean() < 0.5:
         notes.append("Attacks score higher than bona fide here. Higher must mean bona fide.")
     return Summary(
         **vars(error_rates(live, attacks, run.threshold)),
@@ -81,14 +81,11 @@ def summarise(run: Run) -> Summary:
     )
 
 
-def _mostly_unanswered(scores: Scores) -> bool:
-    return bool(np.isnan(scores.live).mean() > 0.5)
-
-
 def _groups(scores: Scores) -> tuple[str, NDArray[np.intp]]:
     """Number the rows by the widest unit that each class has at least two of.
 
-    A row that lacks the unit falls back on its clip, and then stands alone.
+    A row that lacks the unit falls back on its clip, and then stands alone under its own
+    row number. Every other number is higher than those.
     """
     clips = [clip or video for clip, video in zip(*map(scores.text, (CLIP, VIDEO)), strict=True)]
     units = {"subjects": scores.text(SUBJECT), "clips": clips, "sources": scores.text(SOURCE)}
@@ -123,6 +120,8 @@ def _size_notes(scores: Scores, unit: str, group: NDArray[np.intp]) -> list[str]
     sizes = {name: np.count_nonzero(np.bincount(group[rows])) for name, rows in classes.items()}
     if few := [f"{size} for {name}" for name, size in sizes.items() if size < _FEW_GROUPS]:
         notes.append(f"Too few {unit} for a dependable interval: {some(few, 6)}.")
+    if alone := np.count_nonzero(group < group.size):
+        notes.append(f"Presentations of no known subject or clip, each resampled alone: {alone:,}.")
     return notes
 
 

@@ -1,15 +1,18 @@
 """Figures and notes as the report and the terminal show them."""
 
+import math
 from collections.abc import Sequence
 
 from facepad.evaluation.summary import Summary
 
 
 def percent(rate: float | None) -> str:
-    """Two decimals, but a rate above zero never reads as zero."""
+    """Two decimals, but only none reads as 0% and only all as 100%."""
     if rate is None:
         return "\N{EN DASH}"
-    return f"{rate * 100:.1g}%" if 0 < rate < 0.00005 else f"{rate:.2%}"
+    if 0 < rate < 0.00005:
+        return f"{rate:.{1 + int(-math.log10(rate * 100))}%}"
+    return f"{rate if rate == 1 else min(rate, 0.9999):.2%}"
 
 
 def percent_range(interval: tuple[float, float] | None) -> str:

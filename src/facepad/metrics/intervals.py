@@ -67,7 +67,7 @@ def confidence_intervals(
     names = [np.asarray(live_groups), *(np.asarray(attack_groups[name]) for name in species)]
     group = np.unique(np.concatenate(names), return_inverse=True)[1]
     count = int(group.max()) + 1
-    groups_of = np.bincount(np.unique(kind * count + group, return_counts=True)[0] // count)
+    groups_of = np.bincount(np.unique(kind * count + group) // count).tolist()
 
     # Groups merged at random stay independent, so the work stops growing with their number.
     random = np.random.default_rng(seed)
@@ -85,7 +85,7 @@ def confidence_intervals(
     bpcer, apcer = each[0], dict(zip(species, each[1:], strict=True))
 
     pooled_rates = _ratio(errors[:, 1:].sum(1), trials[:, 1:].sum(1))
-    attackers = np.count_nonzero(np.bincount(group[kind > 0]))
+    attackers = int(np.count_nonzero(np.bincount(group[kind > 0])))
     pooled = _of_rate(pooled_rates, failed[1:].sum(), seen[1:].sum(), attackers)
     known = [interval for interval in each[1:] if interval]
     worst = None
@@ -130,7 +130,7 @@ def _of_rate(resampled: Floats, errors: float, trials: float, groups: int) -> In
         return None
     if errors in (0, trials):
         # Resampling cannot show an outcome that never occurred, so each group is one trial.
-        return wilson_interval(groups if errors else 0, int(groups))
+        return wilson_interval(groups if errors else 0, groups)
     drawn, independent = _middle(resampled), wilson_interval(float(errors), int(trials))
     return min(drawn[0], independent[0]), max(drawn[1], independent[1])
 

@@ -4,12 +4,18 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+
+from msgspec import structs
 
 from facepad.datasets import Dataset, Sample, Split, with_dev_split
 from facepad.evaluation.gallery import Mistake, worst_mistakes
-from facepad.evaluation.scores import KEY, Run
+from facepad.evaluation.scores import FRAME, KEY, Run, Scores
 from facepad.evaluation.target import Target
+from facepad.media.discovery import is_video
 from facepad.media.pictures import read_picture
+from facepad.media.video import sample_frames
+from facepad.model.card import Threshold
 from facepad.model.pipeline import Model
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import DataError
@@ -24,6 +30,8 @@ def evaluate(
     scoring: Scoring | None = None,
 ) -> list[Run]:
     """Score each named model on each data set. Without a `rule`, it keeps its own threshold."""
+    if isinstance(rule, float) and not 0 <= rule <= 1:
+        raise DataError(f"a model's scores run from 0 to 1, so {rule:g} is no threshold for it")
     plans = [_plan(dataset, rule, split) for dataset in datasets]
     return [
         _run(name, model, dataset, test, rule, scoring or Scoring())
@@ -58,20 +66,22 @@ def _run(
     scoring: Scoring,
 ) -> Run:
     notes, task = list(dataset.notes), f"{name} on {dataset.name}"
+
+    def test_at(threshold: float) -> Scores:
+        # Whether a doubtful input is an attack or undecided can depend on the threshold.
+        moved = structs.replace(model, thresholds={"normal": Threshold(threshold, "", "")})
+        return scoring.score(moved, dataset, samples, task)
+
     if isinstance(rule, Target):
         dev = scoring.score(model, dataset, dataset.split("dev"), f"{task}, dev")
-        rule.threshold(dev)  # A target out of reach stops the work before its longer part.
-        return rule.run(
-            name, dataset.name, scoring.score(model, dataset, samples, task), dev, notes
-        )
-    test = scoring.score(model, dataset, samples, task)
+        return rule.run(name, dataset.name, test_at(rule.threshold(dev)), dev, notes)
     if rule is not None:
-        return Run(name, dataset.name, test, rule, "the one given", notes=notes)
+        return Run(name, dataset.name, test_at(rule), rule, "the one given", notes=notes)
     own = model.thresholds["normal"]
     if fingerprint(samples) in own.data:
         notes.append("The threshold was fixed on these same files, so this is no test of it.")
     origin = f"the model's own ({own.target}; data: {own.data})"
-    return Run(name, dataset.name, test, own.value, origin, notes=notes)
+    return Run(name, dataset.name, test_at(own.value), own.value, origin, notes=notes)
 
 
 def galleries(runs: Sequence[Run], datasets: Sequence[Dataset], count: int) -> list[list[Mistake]]:
@@ -84,7 +94,11 @@ def galleries(runs: Sequence[Run], datasets: Sequence[Dataset], count: int) -> l
 
 
 def _picture(dataset: Dataset, run: Run, row: int) -> Pixels:
-    return read_picture(dataset.root / run.scores.text(KEY)[row])
+    """The picture, the frame that was scored, or a clip's first frame."""
+    path = dataset.root / run.scores.text(KEY)[row]
+    if not is_video(path):
+        return read_picture(path)
+    return next(islice(sample_frames(path, None), int(run.scores.text(FRAME)[row] or 0), None)).rgb
 
 
 def fingerprint(samples: Sequence[Sample]) -> str:

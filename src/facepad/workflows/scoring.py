@@ -1,22 +1,24 @@
-"""Running a model over a data set's samples, to scores that hold at any threshold."""
+"""Running a model over a data set's samples."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from facepad.datasets import Dataset, Sample
 from facepad.datasets.names import some
 from facepad.evaluation import scores as column
 from facepad.evaluation.score_file import free_name
 from facepad.evaluation.scores import Scores
-from facepad.model.card import Threshold
+from facepad.media.discovery import is_video
+from facepad.media.video import sample_frames
 from facepad.model.pipeline import FacePolicy, Model
-from facepad.model.results import Result
+from facepad.model.results import Result, summarise
+from facepad.runtime.arrays import Box
 from facepad.runtime.errors import DataError, InputError
 from facepad.runtime.parallel import map_in_order
 
@@ -24,7 +26,6 @@ UNREADABLE = "unreadable"
 
 
 class _Row(NamedTuple):
-    sample: Sample
     score: float
     reason: str = ""
     frame: str = ""
@@ -42,35 +43,43 @@ class Scoring:
     faces: FacePolicy = "all"
     per_frame: bool = False
     threads: int | None = None
+    scheduler: str | None = None
     track: Callable[[Iterable[Any], str, int], Iterator[Any]] = _quiet
 
     def score(
         self, model: Model, dataset: Dataset, samples: Sequence[Sample], description: str = ""
     ) -> Scores:
-        """A score reaches a threshold exactly when the model, given it, would say `bona_fide`."""
-        # Under a threshold that nothing reaches, even a poor second face keeps its score.
-        strict = replace(model, thresholds={"normal": Threshold(2, "", "")})
-        results = map_in_order(partial(self._rows, strict), samples, self.threads)
-        rows = [row for found in self.track(results, description, len(samples)) for row in found]
-        return _as_scores(dataset, rows)
-
-    def _rows(self, model: Model, sample: Sample) -> list[_Row]:
-        try:
-            result = model.check(sample.path, box_xyxy=sample.box_xyxy, faces=self.faces)
-            return [_row(sample, result)]
-        except InputError as error:
-            return [_Row(sample, math.nan, UNREADABLE, fault=str(error))]
+        """Score each sample as `Model.check` does. An undecided or unreadable one gets NaN."""
+        job = partial(_score_file, model, self.faces, self.per_frame)
+        tasks = ((sample.path.absolute(), sample.box_xyxy) for sample in samples)
+        results = map_in_order(job, tasks, self.threads, self.scheduler)
+        found = list(self.track(results, description, len(samples)))
+        repeated = [sample for sample, rows in zip(samples, found, strict=True) for _ in rows]
+        return _as_scores(dataset, repeated, [row for rows in found for row in rows])
 
 
-def _row(sample: Sample, result: Result, frame: str = "") -> _Row:
-    """An undecided main face is no response, whatever a second face scored."""
-    reasons = result.reasons or (result.faces[0].reasons if result.faces else ())
-    score = math.nan if reasons or result.score is None else result.score
-    return _Row(sample, score, " ".join(reasons), frame)
+def _score_file(
+    model: Model, faces: FacePolicy, per_frame: bool, task: tuple[Path, Box | None]
+) -> list[_Row]:
+    path, box = task
+    try:
+        if not (per_frame and is_video(path)):
+            return [_row(model.check(path, box_xyxy=box, faces=faces))]
+        frames = sample_frames(path, None, enough=None if box else model.enough_pixels)
+        judged = (model.judge(frame.picture, box, faces) for frame in frames)
+        return [
+            _row(summarise(None, found, model.threshold), str(number))
+            for number, found in enumerate(judged)
+        ]
+    except InputError as error:
+        return [_Row(math.nan, UNREADABLE, fault=str(error))]
 
 
-def _as_scores(dataset: Dataset, rows: list[_Row]) -> Scores:
-    samples = [row.sample for row in rows]
+def _row(result: Result, frame: str = "") -> _Row:
+    return _Row(math.nan if result.score is None else result.score, " ".join(result.reasons), frame)
+
+
+def _as_scores(dataset: Dataset, samples: list[Sample], rows: list[_Row]) -> Scores:
     keys = [dataset.key(sample) for sample in samples]
     faults = [f"{key} ({row.fault})" for key, row in zip(keys, rows, strict=True) if row.fault]
     if len(faults) == len(rows):
