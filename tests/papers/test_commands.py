@@ -61,8 +61,9 @@ def test_both_methods_check_without_pytorch_or_scikit_learn(command, manifest, c
         command("train", manifest, *out, *(["--checkpoints", cache] if method == "hybrid" else []))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["hybrid", "vote"]
     code = (
-        "import sys; sys.modules.update(torch=None, timm=None, sklearn=None); import facepad\n"
-        "print(*(facepad.check(sys.argv[1], model=name).verdict for name in ('hybrid', 'vote')))"
+        "import sys, facepad\n"
+        "print(*(facepad.check(sys.argv[1], model=m).verdict for m in ('hybrid', 'vote')))\n"
+        "print(*{'torch', 'timm', 'sklearn'} & set(sys.modules))"
     )
     picture = manifest.with_name("17.bmp")
     printed = subprocess.check_output(

@@ -11,7 +11,7 @@ from facepad.faces.face import Face
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.errors import InputError, ModelFileError
 from facepad.runtime.extras import require
-from facepad.runtime.part import Blob, Part
+from facepad.runtime.part import Part
 
 DEBIAN_FILE = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
 POINTS = 68
@@ -25,9 +25,9 @@ _found = weakref.WeakKeyDictionary()
 
 
 class Landmarker(Part, tag="ert_landmarks"):
-    """`trees` is the content of dlib's `shape_predictor_68_face_landmarks.dat`."""
+    """`trees` holds the bytes of dlib's `shape_predictor_68_face_landmarks.dat`."""
 
-    trees: Blob
+    trees: np.ndarray
 
     def __call__(self, image_rgb: Pixels, face: Face) -> Floats:
         """The (68, 2) landmarks, as x and y in the picture's pixels."""
@@ -54,7 +54,7 @@ class Landmarker(Part, tag="ert_landmarks"):
         # This is dlib's one way to read its format from memory. No pickle is involved.
         predictor = dlib.shape_predictor.__new__(dlib.shape_predictor)
         try:
-            predictor.__setstate__((self.trees.data,))
+            predictor.__setstate__((self.trees.tobytes(),))
         except (RuntimeError, ValueError, MemoryError) as error:
             raise ModelFileError("the landmark data is not a dlib shape predictor") from error
         return predictor
@@ -63,7 +63,7 @@ class Landmarker(Part, tag="ert_landmarks"):
 def read_landmarker(path: Path) -> Landmarker:
     """Read dlib's data file, and try it once so that a wrong file is refused before long work."""
     try:
-        landmarker = Landmarker(Blob(path.read_bytes()))
+        landmarker = Landmarker(np.frombuffer(path.read_bytes(), np.uint8))
         landmarker(np.zeros((8, 8, 3), np.uint8), Face((0, 0, 8, 8)))
     except (OSError, ModelFileError) as error:
         raise InputError(
