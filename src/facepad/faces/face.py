@@ -1,10 +1,13 @@
 """A located face."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from facepad.runtime.arrays import Box, Floats
+
+_LEAST_OVERLAP = 0.25  # Detectors disagree about a face's box by nearly this much.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,3 +63,9 @@ def iou(a: Box, b: Box) -> float:
 def clip_box(box: Box, shape: tuple[int, ...]) -> Box:
     """The part of `box` that lies inside a picture of this array shape."""
     return intersection(box, (0, 0, shape[1], shape[0]))
+
+
+def best_match(faces: Iterable[Face], box: Box) -> Face | None:
+    """The face that overlaps `box` most, if it overlaps enough to be the one meant."""
+    best = max(faces, key=lambda face: iou(face.box_xyxy, box), default=None)
+    return best if best and iou(best.box_xyxy, box) >= _LEAST_OVERLAP else None

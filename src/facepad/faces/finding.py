@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from facepad.faces.crops import cut, window_box
-from facepad.faces.face import Face, area, clip_box, iou
+from facepad.faces.face import Face, area, best_match, clip_box
 from facepad.runtime.arrays import Box, Pixels
 from facepad.runtime.errors import InputError
 
 Locate = Callable[[Pixels], list[Face]]
 BoxLike = Sequence[float] | np.ndarray
 _SEARCH_SCALE = 2.5
-_LEAST_OVERLAP = 0.25  # Detectors disagree about a face's box by nearly this much.
 
 
 def find_faces(locate: Locate, image_rgb: Pixels) -> list[Face]:
@@ -28,10 +27,8 @@ def find_face_in(locate: Locate, image_rgb: Pixels, box: Box) -> Face | None:
     So a verdict does not depend on the caller's detector, and an empty box is never judged.
     """
     window = window_box(Face(box), _SEARCH_SCALE, image_rgb.shape)
-    left, top = window[:2]
-    faces = [face.moved(left, top) for face in find_faces(locate, cut(image_rgb, window))]
-    best = max(faces, key=lambda face: iou(face.box_xyxy, box), default=None)
-    return best if best and iou(best.box_xyxy, box) >= _LEAST_OVERLAP else None
+    seen = find_faces(locate, cut(image_rgb, window))
+    return best_match((face.moved(*window[:2]) for face in seen), box)
 
 
 def checked_box(box_xyxy: BoxLike, shape: tuple[int, ...]) -> Box:

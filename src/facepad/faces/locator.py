@@ -1,12 +1,14 @@
 """The small face locator that ships in every model."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import cv2
 import numpy as np
 from msgspec import Meta
 
-from facepad.faces.face import Face
+from facepad.faces.crops import cut, window_box
+from facepad.faces.face import Face, best_match, iou
 from facepad.media.resize import scale_by
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.network import Network
@@ -20,6 +22,9 @@ CHANNELS = 15
 """Per cell: a logit, log width and height, then six points as x, y offsets in face sizes:
 the box's centre and the five landmarks."""
 _PAD_TO = 32
+_CANDIDATE = 0.3
+_SURE, _SURE_WIDTH = 0.99, 28  # A confidence, and a width in network pixels.
+_CLOSE_SCALE, _CLOSE_SIDE = 1.8, 96
 _SAME_FACE = 0.45  # Boxes that share this much of the smaller one are the same face.
 
 
@@ -31,13 +36,33 @@ class Locator(Part, tag="locator"):
     threshold: Annotated[float, Meta(gt=0, lt=1)]
 
     def __call__(self, image_rgb: Pixels) -> list[Face]:
-        small = scale_by(image_rgb, self.long_side / max(image_rgb.shape[:2]))
+        sure_width = _SURE_WIDTH * max(image_rgb.shape[:2]) / self.long_side
+        faces: list[Face] = []
+        for face in self._scan(image_rgb, self.long_side, _CANDIDATE):
+            sure = face.confidence > _SURE and face.width > sure_width
+            found = face if sure else self._look_closer(image_rgb, face)
+            if found and all(iou(found.box_xyxy, other.box_xyxy) < _SAME_FACE for other in faces):
+                faces.append(found)
+        return faces
+
+    def _look_closer(self, image_rgb: Pixels, candidate: Face) -> Face | None:
+        """Folds and patterns that pass for a small face rarely do so at a larger size."""
+        window = window_box(candidate, _CLOSE_SCALE, image_rgb.shape)
+        seen = self._scan(cut(image_rgb, window), _CLOSE_SIDE, _CANDIDATE)
+        face = best_match((face.moved(*window[:2]) for face in seen), candidate.box_xyxy)
+        confidence = (face.confidence + candidate.confidence) / 2 if face else 0.0
+        return (
+            replace(face, confidence=confidence) if face and confidence > self.threshold else None
+        )
+
+    def _scan(self, image_rgb: Pixels, long_side: int, threshold: float) -> list[Face]:
+        small = scale_by(image_rgb, long_side / max(image_rgb.shape[:2]))
         height, width = small.shape[:2]
         padded = cv2.copyMakeBorder(
             small, 0, -height % _PAD_TO, 0, -width % _PAD_TO, cv2.BORDER_REPLICATE
         )
         cells = self.network.run(padded[np.newaxis])[0][0]
-        rows, columns = np.nonzero(cells[0] > np.log(self.threshold / (1 - self.threshold)))
+        rows, columns = np.nonzero(cells[0] > np.log(threshold / (1 - threshold)))
         found = cells[:, rows, columns].T
         size = np.exp(found[:, 1:3]) * SIZE_UNIT
         origin = (np.stack([columns, rows], axis=1) + 0.5) * STRIDE

@@ -13,7 +13,7 @@ from facepad.training.loop import Run, optimise
 
 BACKBONE = "timm/mobilenetv3_small_100.lamb_in1k"
 LONG_SIDE = 192
-THRESHOLD = 0.5
+THRESHOLD = 0.7
 _WIDTH = 48
 
 
