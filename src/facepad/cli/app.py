@@ -10,7 +10,9 @@ from facepad.cli.check import check
 from facepad.cli.evaluate import evaluate
 from facepad.cli.info import info
 from facepad.cli.reproduce import reproduce
+from facepad.cli.serve import serve
 from facepad.cli.train import train
+from facepad.cli.watch import watch
 from facepad.runtime.errors import FacepadError
 
 app = typer.Typer(
@@ -20,6 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(check)
+app.command()(watch)
+app.command()(serve)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)

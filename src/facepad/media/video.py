@@ -1,7 +1,7 @@
 """Videos and animated pictures to upright RGB frames, sampled in time."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
@@ -71,6 +71,17 @@ class Decoded(Protocol):
     def to_rgb(self, width: int, height: int) -> Pixels: ...
 
 
+class RgbFrame:
+    """A `Decoded` frame whose source gives RGB."""
+
+    def __init__(self, time: float, duration: float, rgb: Pixels) -> None:
+        self.time, self.duration, self._rgb = time, duration, rgb
+        self.size: tuple[int, int] = (rgb.shape[1], rgb.shape[0])
+
+    def to_rgb(self, width: int, height: int) -> Pixels:
+        return resize(self._rgb, width, height)
+
+
 def sample_frames(
     source: File | Image.Image,
     per_second: float | None = 5.0,
@@ -85,16 +96,25 @@ def sample_frames(
     or by a whole factor to a long side of `enough` or more. An unreadable or truncated source
     raises `InputError`.
     """
+    for decoded in decode_frames(source, per_second, limits):
+        yield to_frame(decoded, long_side, enough)
+
+
+def decode_frames(
+    source: File | Image.Image, per_second: float | None, limits: ClipLimits = CLIP_LIMITS
+) -> Generator[Decoded, None, None]:
+    """The frames of `sample_frames`, before they are turned into RGB."""
     if per_second is not None and not 0 < per_second < math.inf:
         raise InputError(f"per_second must be a positive number, not {per_second}")
     slot_of = _slots(per_second) if per_second else None
-    last, is_empty = None, True
+    last = None
     for decoded in _decode(source, slot_of, limits):
         limits.enforce(pixels=math.prod(decoded.size), seconds=decoded.time)
-        if slot_of is None or last != slot_of(decoded.time):
-            last, is_empty = slot_of(decoded.time) if slot_of else None, False
-            yield to_frame(decoded, long_side, enough)
-    if is_empty:
+        slot = slot_of(decoded.time) if slot_of else decoded.time
+        if slot != last:
+            last = slot
+            yield decoded
+    if last is None:
         raise InputError("the video has no frames")
 
 
@@ -141,17 +161,6 @@ def _decode(
             yield from _animation(image, limits)
 
 
-@dataclass
-class _AnimationFrame:
-    time: float
-    duration: float
-    size: tuple[int, int]
-    rgb: Pixels
-
-    def to_rgb(self, width: int, height: int) -> Pixels:
-        return resize(self.rgb, width, height)
-
-
 def _animation(image: Image.Image, limits: ClipLimits) -> Iterator[Decoded]:
     with decoding():
         count = getattr(image, "n_frames", 1) if is_animated(image) else 1
@@ -164,5 +173,5 @@ def _animation(image: Image.Image, limits: ClipLimits) -> Iterator[Decoded]:
         rgb = decode(image).rgb
         milliseconds = image.info.get("duration", 0)
         duration = milliseconds / 1000 if milliseconds > 10 else 0.1  # As browsers play it.
-        yield _AnimationFrame(time, duration, (rgb.shape[1], rgb.shape[0]), rgb)
+        yield RgbFrame(time, duration, rgb)
         time += duration

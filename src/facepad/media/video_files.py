@@ -1,20 +1,24 @@
 """Video containers, read with FFmpeg."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, BinaryIO, cast
+from functools import lru_cache
+from typing import Any, BinaryIO, TypeAlias, cast
 
 import av
 import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
 from facepad.media.video import ClipLimits, Decoded
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
+
+VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
 
 # These containers hold their own frames. A playlist is none of them, and no protocol is allowed,
 # so FFmpeg reads nothing but the bytes that it is handed.
@@ -24,6 +28,8 @@ _UNREADABLE = (
     "(MP4, MOV, AVI, MKV, WebM): the file is something else, or is truncated or damaged"
 )
 _USUAL_FRAME_SECONDS = 1 / 30
+_HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG.
+_SRGB = {"dst_color_trc": ColorTrc.IEC61966_2_1, "dst_color_primaries": ColorPrimaries.BT709}
 
 
 def decode_file(
@@ -85,6 +91,7 @@ class _Display:
         self._flips = [code for code, sign in ((1, across), (0, down)) if sign < 0]
         self._stretch = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
         self._reformatter = VideoReformatter()
+        self._hdr_layout = _layout(first) if first.color_trc in _HDR_TRANSFERS else None
 
     def size_of(self, frame: av.VideoFrame) -> tuple[int, int]:
         width = max(round(frame.width * self._stretch), 1)
@@ -93,16 +100,36 @@ class _Display:
     def to_rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         if self._transposed:
             width, height = height, width
+        reformat = self._reformatter.reformat
+        if self._hdr_layout and self._hdr_layout == _layout(frame):
+            reformat = _hdr_reformat(self._hdr_layout, width, height)
         with _reading():
-            converted = self._reformatter.reformat(
-                frame, width, height, "rgb24", interpolation="AREA", threads=1
-            )
+            converted = reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
         rgb: Any = converted.to_ndarray()
         if self._transposed:
             rgb = cv2.transpose(rgb)
         for code in self._flips:
             rgb = cv2.flip(rgb, code)
         return np.ascontiguousarray(rgb)
+
+
+def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
+    return frame.width, frame.height, frame.format.name, frame.color_trc, frame.color_primaries
+
+
+@lru_cache(maxsize=4)
+def _hdr_reformat(*sizes: object) -> Callable[..., av.VideoFrame]:
+    """Phones record HDR by default, which looks grey unless it is mapped to sRGB.
+
+    FFmpeg takes seconds to build the table for each layout and size, so clips share it.
+    """
+    reformatter, lock = VideoReformatter(), threading.Lock()
+
+    def reformat(*arguments: Any, **options: Any) -> av.VideoFrame:
+        with lock:
+            return reformatter.reformat(*arguments, **options | _SRGB)
+
+    return reformat
 
 
 @dataclass
@@ -171,10 +198,10 @@ def _survey(container: InputContainer, limits: ClipLimits) -> None:
 
 
 def _thinned(
-    packets: Iterable["av.Packet[av.VideoStream]"],
+    packets: Iterable[VideoPacket],
     stream: av.VideoStream,
     slot_of: Callable[[float], int],
-) -> Iterator["av.Packet[av.VideoStream]"]:
+) -> Iterator[VideoPacket]:
     """Once a slot of time has a frame, decode only those that later frames are built from."""
     filled: deque[int] = deque(maxlen=8)
     stamps: deque[int] = deque(maxlen=8)

@@ -1,0 +1,97 @@
+"""A request's file and options, read into memory within limits."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+import msgspec
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
+
+from facepad.model.card import Strictness
+from facepad.model.pipeline import FacePolicy
+from facepad.runtime.errors import InputError, LimitError
+from facepad.server.settings import Settings
+
+_HOW = "upload the picture or clip itself, as the multipart field 'file': curl -F file=@selfie.jpg"
+
+
+class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """An unknown name is refused, since a misspelt `strictness` must not pass for normal."""
+
+    faces: FacePolicy = "all"
+    strictness: Strictness = "normal"
+
+
+class CheckOptions(Options, frozen=True):
+    box: Annotated[
+        str, msgspec.Meta(description="left,top,right,bottom: judge only the face in this box")
+    ] = ""
+
+
+class StreamOptions(Options, frozen=True):
+    window: Annotated[int, msgspec.Meta(ge=1, le=100)] = 5
+
+
+AnyOptions = TypeVar("AnyOptions", bound=Options)
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str | None
+    content: bytes
+    options: CheckOptions
+
+
+def read_options(fields: Iterable[tuple[str, object]], kind: type[AnyOptions]) -> AnyOptions:
+    given: dict[str, object] = {}
+    for name, value in fields:
+        if value != "" and given.setdefault(name, value) != value:
+            raise InputError(f"{name!r} is given twice, with different values")
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        names = ", ".join(kind.__struct_fields__)
+        raise InputError(f"{error}; the options are {names}") from error
+
+
+async def read_upload(request: Request, settings: Settings, hold: Callable[[int], None]) -> Upload:
+    """Options may be form fields or in the query. `hold` is told the size of each piece read."""
+    _limit_size(int(request.headers.get("content-length", 0)), settings)
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise HTTPException(415, _HOW)
+
+    async def pieces() -> AsyncGenerator[bytes, None]:
+        size = 0
+        async for piece in request.stream():
+            _limit_size(size := size + len(piece), settings)
+            hold(len(piece))
+            yield piece
+
+    parser = MultiPartParser(request.headers, pieces(), max_files=1, max_fields=8)
+    parser.spool_max_size = settings.max_bytes  # By default a large file goes to the disk.
+    try:
+        async with asyncio.timeout(settings.patience):
+            form = await parser.parse()
+    except TimeoutError as error:
+        raise HTTPException(408, f"the upload took over {settings.patience:g} seconds") from error
+    except ClientDisconnect as error:
+        raise InputError("the upload was cut short") from error
+    except MultiPartException as error:
+        raise InputError(f"{error.message} Please {_HOW}") from error
+    try:
+        if not isinstance(file := form.get("file"), UploadFile):
+            raise InputError(_HOW)
+        fields = (*request.query_params.multi_items(), *form.multi_items())
+        options = read_options((pair for pair in fields if pair[1] is not file), CheckOptions)
+        return Upload(file.filename, await file.read(), options)
+    finally:
+        await form.close()
+
+
+def _limit_size(size: int, settings: Settings) -> None:
+    if size > settings.max_bytes:
+        raise LimitError(f"the upload is larger than {settings.max_bytes / 10**6:g} MB")
