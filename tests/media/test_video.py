@@ -75,6 +75,21 @@ def test_frames_are_upright(quarters, mirrored):
     assert np.abs(shown.rgb.astype(int) - upright).mean() < 3
 
 
+def test_a_phones_hdr_keeps_its_colours():
+    skin = np.array([203, 167, 143])
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    shown = to_bt2020 @ (skin / 255) ** 2.2 * 0.203  # White is 203 of HLG's 1,000 nits.
+    scene = shown * (shown @ [0.2627, 0.678, 0.0593]) ** (1 / 1.2 - 1)
+    hlg = 0.17883277 * np.log(12 * scene - 0.28466892) + 0.55991073
+
+    def tag(stream):
+        stream.pix_fmt = "yuv420p10le"
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
+
+    clip = video([frame(tuple((255 * hlg).round()))], prepare=tag, **KINDS["mov-hevc"])
+    assert next(sample_frames(clip)).rgb[64, 80] == pytest.approx(skin, abs=8)
+
+
 def test_pixels_that_are_not_square_are_stretched():
     def widen(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)

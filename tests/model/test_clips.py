@@ -1,5 +1,6 @@
 import io
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -138,6 +139,20 @@ def test_the_options_reach_every_frame():
 def test_boxes_are_in_the_files_pixels_when_frames_shrink():
     (face,) = scripted_model(enough_pixels=80).check(video("L" * 10)).faces
     assert np.abs(np.subtract(face.box_xyxy, BOX)).max() <= 2
+
+
+def test_only_the_timeline_grows_with_a_clips_length():
+    def peak(frames):
+        clip = video("L" * frames, 5, "avi", "mjpeg")
+        tracemalloc.start()
+        try:
+            assert len(MODEL.check(clip).timeline) == frames
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    short = peak(100)
+    assert peak(600) - short < 500 * 1000
 
 
 def test_the_json_has_a_timeline():

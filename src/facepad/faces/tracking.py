@@ -14,7 +14,7 @@ from facepad.runtime.arrays import Box, Floats, Pixels
 _FARTHEST_MOVE = 0.75  # Face sizes between two sightings.
 _LARGEST_ZOOM = 1.6
 _THUMBNAIL = 8
-_LEAST_LIKENESS = 0.7
+_LEAST_LIKENESS = 0.65
 
 
 class Tracker:

@@ -29,7 +29,10 @@ _UNREADABLE = (
 )
 _USUAL_FRAME_SECONDS = 1 / 30
 _HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG.
-_SRGB = {"dst_color_trc": ColorTrc.IEC61966_2_1, "dst_color_primaries": ColorPrimaries.BT709}
+_SRGB: dict[str, Any] = {
+    "dst_color_trc": ColorTrc.IEC61966_2_1,
+    "dst_color_primaries": ColorPrimaries.BT709,
+}
 
 
 def decode_file(

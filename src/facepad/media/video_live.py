@@ -31,7 +31,7 @@ def live_frames(source: str, enough: int | None = None) -> Iterator[Frame]:
     `source` is a camera's number or device, an address such as rtsp://..., or a file.
     """
     if re.fullmatch(r"[0-9]{1,4}|/dev/(video[0-9]+|v4l/.+)", source):
-        frames = _camera(source)
+        frames = _timed(_camera(source))
     elif "://" in source:
         frames = _network(source)
     else:
@@ -93,6 +93,15 @@ def _paced(frames: Iterable[Decoded]) -> _Frames:
         yield frame
 
 
+def _timed(frames: Iterable[Decoded]) -> _Frames:
+    """Time frames by their arrival. A Motion JPEG stream claims 25 a second whatever it sends."""
+    started = None
+    for frame in frames:
+        started = started or time.monotonic()
+        frame.time = time.monotonic() - started
+        yield frame
+
+
 def _camera(name: str) -> _Frames:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     camera = cv2.VideoCapture(int(name)) if name.isdigit() else cv2.VideoCapture(name)
@@ -102,10 +111,9 @@ def _camera(name: str) -> _Frames:
                 f"cannot open camera {name}: check that it is connected, that this program may "
                 "use it, and that no other program is using it"
             )
-        started = time.monotonic()
         while (shot := camera.read())[0]:
             rgb = cast(Pixels, cv2.cvtColor(shot[1], cv2.COLOR_BGR2RGB))
-            yield RgbFrame(time.monotonic() - started, 0, rgb)
+            yield RgbFrame(0, 0, rgb)
         raise InputError(f"camera {name} stopped sending frames")
     finally:
         camera.release()
@@ -129,7 +137,7 @@ def _network(address: str) -> _Frames:
             packets = container.demux(stream)
             wanted = packets if is_recording else caught_up(packets)
             frames = present((frame for packet in wanted for frame in _intact(packet)), stream)
-            yield from _paced(frames) if is_recording else frames
+            yield from _paced(frames) if is_recording else _timed(frames)
     except av.FFmpegError as error:
         cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
         raise InputError(f"cannot read the stream: {cause}") from None
@@ -139,13 +147,13 @@ def caught_up(
     packets: Iterable[VideoPacket], clock: Callable[[], float] = time.monotonic
 ) -> Iterator[VideoPacket]:
     """Pass over everything up to the next key frame whenever decoding falls a second behind."""
-    least_delay, behind = math.inf, False
+    least_delay, behind, now = math.inf, False, 0.0
     for packet in packets:
         if packet.dts is not None:
-            delay = clock() - float(packet.dts * packet.time_base)
-            if behind and packet.is_keyframe:
-                least_delay += 0.1  # In time, this accepts a delay that is the network's.
-            least_delay = min(least_delay, delay)
+            before, now = now, clock()
+            delay = now - float(packet.dts * packet.time_base)
+            # Waiting for a packet while decoding none shows that the delay is the sender's.
+            least_delay = delay if behind and now - before > 0.02 else min(least_delay, delay)
             behind = not packet.is_keyframe and (behind or delay > least_delay + 1)
         if not behind:
             yield packet

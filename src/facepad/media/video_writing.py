@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from facepad.media.video import Frame
 from facepad.runtime.files import atomic_write
@@ -27,7 +27,12 @@ def write_video(path: Path, frames: Iterable[Frame]) -> None:
                 codec.height, codec.width = (side + side % 2 for side in frame.rgb.shape[:2])
             rgb = av.VideoFrame.from_ndarray(frame.rgb)
             picture = reformatter.reformat(
-                rgb, codec.width, codec.height, "yuv420p", dst_colorspace="ITU601", threads=1
+                rgb,
+                codec.width,
+                codec.height,
+                "yuv420p",
+                dst_colorspace=Colorspace.ITU601,
+                threads=1,
             )
             stamp = max(round(frame.time * _TICKS_PER_SECOND), stamp + 1)
             picture.pts, picture.time_base = stamp, tick

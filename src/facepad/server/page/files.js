@@ -1,6 +1,6 @@
 // A chosen or dropped file to /v1/check, with a preview if the browser can show it.
 
-import { drawFaces, drawTimeline, element, say, showResult, showStage } from "./view.js";
+import { drawFaces, drawTimeline, element, firstAttack, say, showResult, showStage } from "./view.js";
 
 export async function checkFile(file, { settings, key, signal, fail }) {
   if (file.size > settings.maxBytes) {
@@ -23,7 +23,7 @@ export async function checkFile(file, { settings, key, signal, fail }) {
   if (result.verdict !== "error") preview(file, result, signal);
 }
 
-function preview(file, { faces, timeline }, signal) {
+function preview(file, { verdict, faces, timeline }, signal) {
   const address = URL.createObjectURL(file);
   const [picture, clip] = [element("picture"), element("clip")];
   const on = (target, event, listener) => target.addEventListener(event, listener, { signal });
@@ -48,6 +48,7 @@ function preview(file, { faces, timeline }, signal) {
     };
     on(clip, "loadeddata", () => {
       show("clip");
+      if (verdict === "attack") clip.currentTime = firstAttack(timeline).time + 0.001;
       follow();
     });
     on(clip, "timeupdate", follow);

@@ -5,7 +5,7 @@ export const element = (id) => document.getElementById(id);
 const TITLES = { bona_fide: "Live face", attack: "Not live", undecided: "Can't tell yet" };
 const MEANINGS = {
   bona_fide: "This looks like a real person.",
-  attack: "This looks like a photo, screen or mask.",
+  attack: "This looks like a photo or a screen.",
 };
 const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
 
@@ -47,8 +47,13 @@ export function drawFaces(faces, width, height) {
   draw("boxes", boxes, width, height);
 }
 
+export const firstAttack = (timeline) => timeline.find(({ verdict }) => verdict === "attack");
+
 export function drawTimeline(timeline) {
   const bars = timeline.map(({ verdict }, x) => ({ class: verdict, x, width: 1, height: 1 }));
+  const attack = firstAttack(timeline);
+  const summary = attack ? `first not live at ${attack.time.toFixed(1)} seconds` : "no attack";
+  element("timeline").setAttribute("aria-label", `Frames over time: ${summary}`);
   draw("timeline", bars, timeline.length, 1);
 }
 
