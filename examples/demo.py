@@ -21,7 +21,7 @@ def write_pictures(folder: Path) -> list[str]:
     box = facepad.check(portrait).faces[0].box_xyxy
     pictures = {
         "portrait.png": portrait,
-        "simulated-recapture.png": simulate_recapture(portrait, box, np.random.default_rng(2)),
+        "simulated-recapture.png": simulate_recapture(portrait, box, np.random.default_rng(3)),
     }
     for name, pixels in pictures.items():
         Image.fromarray(pixels).save(folder / name)

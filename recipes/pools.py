@@ -11,10 +11,12 @@ from facepad.faces.finding import Locate, find_faces
 from facepad.media.discovery import is_video
 from facepad.media.pictures import load_picture
 from facepad.media.video import sample_frames
+from facepad.training.drawing import simulate_drawing
+from facepad.training.finetune.assembly import ENOUGH_PIXELS
 from facepad.training.finetune.examples import Example, keep_examples
 from facepad.training.finetune.views import Pool
+from facepad.training.recapture import simulate_recapture
 
-ENOUGH_PIXELS = 800
 # NUAA has the only prints; the others have the most people or the most frame-filling attacks.
 BOOSTS = {"nuaa": 2.0, "phone01": 2.0, "phone02": 1.5, "phone03": 1.5, "webcam11": 2.0}
 
@@ -25,12 +27,14 @@ def teacher_pools(entries: list[Entry], locate: Locate) -> list[Pool]:
     usable = [e for e in cameras if len(e.faces) == 1 or is_video(e.path)]
     chosen = [e for group in by_source_and_label(usable) for e in evenly(group, 400)]
     faces = keep_examples(x for e in track(chosen, "Reading faces") for x in _faces(e, locate))
+    live = [example for example in faces if example.live]
     rng = np.random.default_rng(0)
     scenes = track([e for e in entries if e.kind == "scenes"], "Reading scenes")
     return [
-        Pool(faces, 0.79, BOOSTS),
-        Pool([x for x in faces if x.live], 0.07, BOOSTS, simulated=True),
-        Pool(keep_examples(x for e in scenes for x in _patches(e, rng)), 0.14),
+        Pool(faces, 0.78, BOOSTS),
+        Pool(live, 0.06, BOOSTS, simulate_recapture),
+        Pool(live, 0.025, BOOSTS, simulate_drawing),
+        Pool(keep_examples(x for e in scenes for x in _patches(e, rng)), 0.135),
     ]
 
 

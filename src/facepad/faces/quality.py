@@ -52,9 +52,9 @@ class Gate(Part, tag="gate"):
     """The share of the face's box that lies inside the picture."""
     min_context: float = 1.1
     """The picture's short side, in face sizes: a tight crop hides what the model looks at."""
-    min_highlight: float = 24.0
+    min_highlight: float = 35.0
     max_burnt: float = 0.6
-    min_sharpness: float = 0.2
+    min_sharpness: float = 0.3
 
     def __call__(self, image_rgb: Pixels, face: Face, reduction: int = 1) -> tuple[Flaw, ...]:
         """The face's flaws. The picture was shrunk `reduction` times as it was decoded."""

@@ -22,7 +22,7 @@ class Settings:
 
     backbone: str = "timm/vit_small_patch14_dinov2.lvd142m"
     size: int = 154
-    scale: float = 1.8
+    scale: float = 2.2
     """The window when checking, in face sizes. Training draws it from `scales`."""
     scales: tuple[float, float] = (1.25, 2.6)
     steps: int = 500

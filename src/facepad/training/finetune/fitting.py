@@ -124,5 +124,5 @@ def _groups(encoder: Encoder, heads: nn.Module) -> list[dict[str, Any]]:
 
 
 def _fingerprint(pools: Sequence[Pool], settings: Settings) -> str:
-    data = [(fingerprint(p.examples), p.share, p.boosts, p.simulated) for p in pools]
+    data = [(fingerprint(p.examples), p.share, p.boosts, bool(p.simulate)) for p in pools]
     return repr((data, replace(settings, scale=0)))  # `scale` plays no part in training.

@@ -1,6 +1,6 @@
 """Random views of the examples: what the network sees at each step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -12,20 +12,19 @@ from numpy.typing import NDArray
 from facepad.faces.crops import cut, window_box
 from facepad.faces.face import Face
 from facepad.media.resize import resize
-from facepad.runtime.arrays import Floats, Pixels
+from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.training.augment import degrade, recolour
 from facepad.training.finetune.examples import Example, balanced_weights
-from facepad.training.recapture import simulate_recapture
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Examples that make up `share` of the draws. Live ones in a `simulated` pool turn attacks."""
+    """Examples that make up `share` of the draws. `simulate` turns each into an attack."""
 
     examples: Sequence[Example]
     share: float
     boosts: dict[str, float] = field(default_factory=dict)
-    simulated: bool = False
+    simulate: Callable[[Pixels, Box, np.random.Generator], Pixels] | None = None
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -54,8 +53,8 @@ class Views:
         example = pool.draw(rng)
         image, face = example.image_rgb, example.face
         label = np.nan if example.live is None else float(example.live)
-        if pool.simulated:
-            image, label = simulate_recapture(image, face.box_xyxy, rng), 0.0
+        if pool.simulate:
+            image, label = pool.simulate(image, face.box_xyxy, rng), 0.0
         scale = float(np.exp(rng.uniform(*np.log(self.scales))))
         window = _window(image, face, scale, self.size, rng)
         return degrade(recolour(window, rng), rng), label

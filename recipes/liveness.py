@@ -1,0 +1,71 @@
+"""Train `default` and `fast` on the corpus, or on all of it but one fold."""
+
+from pathlib import Path
+
+import numpy as np
+from corpus import corpus_parser, read_corpus, read_sources
+from pools import teacher_pools, unlabelled_pool
+
+from facepad.classifiers.fusion import Cascade
+from facepad.cli.common import track
+from facepad.faces.locator import Locator
+from facepad.model.card import Card
+from facepad.model.loading import SHIPPED_TERMS
+from facepad.runtime.network import Network
+from facepad.training.devices import pick_device
+from facepad.training.finetune.assembly import assemble
+from facepad.training.finetune.encoder import Settings
+from facepad.training.finetune.fitting import distil, finetune, views_for
+from facepad.training.locator.network import LONG_SIDE, THRESHOLD
+from facepad.training.loop import Run
+
+LARGE = Settings()
+SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=1800, frozen_stages=3)
+TAUGHT_VIEWS = 12_000
+UNSURE = (-2.0, 3.0)
+
+
+def card(name: str, lists: Path, sources: set[str]) -> Card:
+    rows = [row for source, row in read_sources(lists).items() if source in sources]
+    return Card(
+        name,
+        "finetune",
+        tuple(f"{row['source']}: github.com/{row['repo']} ({row['terms']})" for row in rows),
+        (SHIPPED_TERMS, "The DINOv2 and MobileNetV3 backbones are under Apache-2.0."),
+        notes=("Not covered: 3D masks, and injected or generated video.",),
+    )
+
+
+def main() -> None:
+    parser = corpus_parser(__doc__)
+    parser.add_argument("work", type=Path, help="the folder with locator.onnx, and for the models")
+    parser.add_argument("--without", choices=("A", "B", "C", "nuaa"), help="what to leave out")
+    parser.add_argument("--large-only", action="store_true", help="skip the small network")
+    args = parser.parse_args()
+    suffix = f"-without-{args.without}" if args.without else ""
+    entries = [
+        entry
+        for entry in read_corpus(args.lists, args.data)
+        if entry.fold != "nuaa" and args.without not in (entry.fold, entry.source)
+    ]
+    locator = Locator(Network((args.work / "locator.onnx").read_bytes()), LONG_SIDE, THRESHOLD)
+    run = Run(pick_device("auto"), 0, args.work / f"checkpoints{suffix}", track)
+
+    def save(name: str, features: dict, classifier: object) -> None:
+        about = card(name + suffix, args.lists, {entry.source for entry in entries})
+        assemble(locator, features, classifier, about).save(args.work / f"{name}{suffix}.facepad")
+
+    pools = teacher_pools(entries, locator)
+    teacher = finetune(pools, LARGE, run)
+    large, large_head = teacher.parts("large", views_for(pools, LARGE)(np.random.default_rng(0))[0])
+    if args.large_only:
+        save("default", {"large": large}, large_head)
+        return
+    student = distil(teacher, [*pools, unlabelled_pool(entries, locator)], SMALL, TAUGHT_VIEWS, run)
+    small, small_head = student.parts("small", views_for(pools, SMALL)(np.random.default_rng(0))[0])
+    save("fast", {"small": small}, small_head)
+    save("default", {"small": small, "large": large}, Cascade(small_head, large_head, *UNSURE))
+
+
+if __name__ == "__main__":
+    main()
