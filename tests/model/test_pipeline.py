@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from facepad import FaceResult, InputError
+from facepad.classifiers.fusion import Cascade
+from facepad.classifiers.linear import Linear
+from facepad.faces.face import iou
+from facepad.faces.quality import Gate
+from facepad.media.resize import scale_by
+from facepad.model.results import summarise
+
+
+def beside(large, small):
+    canvas = np.full((320, 600, 3), 128, np.uint8)
+    canvas[:, :320] = large
+    canvas[:224, 350:574] = scale_by(small, 0.7)
+    return canvas
+
+
+def constant(margin):
+    return Linear("colour", np.zeros(3), margin)
+
+
+def test_only_a_live_result_is_true(toy_model, portrait, blue_portrait):
+    results = toy_model.check_many([portrait, blue_portrait, np.zeros_like(portrait)])
+    assert [r.verdict for r in results] == ["bona_fide", "attack", "undecided"]
+    assert [bool(r) for r in results] == [True, False, False]
+    assert results[0].score >= results[0].threshold > results[1].score
+    assert (results[2].score, results[2].reasons) == (None, ("no_face",))
+
+
+def test_a_photo_beside_a_live_face_is_an_attack_whichever_is_larger(
+    toy_model, portrait, blue_portrait
+):
+    holding = toy_model.check(beside(portrait, blue_portrait))
+    assert [face.verdict for face in holding.faces] == ["bona_fide", "attack"]
+    assert (holding.verdict, holding.score) == ("attack", holding.faces[1].score)
+    assert toy_model.check(beside(blue_portrait, portrait)).verdict == "attack"
+    assert toy_model.check(beside(portrait, blue_portrait), faces="largest")
+
+
+def test_the_gate_does_not_excuse_a_small_photo(toy_model, portrait, blue_portrait):
+    model = replace(toy_model, gate=Gate(min_size=85))
+    assert model.check(beside(portrait, blue_portrait)).verdict == "attack"
+    bystander = model.check(beside(portrait, portrait))
+    assert (bystander.verdict, bystander.faces[1].reasons) == ("bona_fide", ("face_too_small",))
+
+
+@given(st.lists(st.sampled_from([("bona_fide", 0.9), ("attack", 0.1), ("undecided", None)])))
+def test_a_picture_passes_only_with_a_live_main_face_and_no_attack(judged):
+    verdicts = [verdict for verdict, _ in judged]
+    result = summarise(None, [FaceResult((0, 0, 1, 1), *face) for face in judged], 0.5)
+    assert bool(result) == (verdicts[:1] == ["bona_fide"] and "attack" not in verdicts)
+    assert bool(result) == (result.score is not None and result.score >= 0.5)
+
+
+@pytest.mark.parametrize("margin", [np.nan, np.inf])
+def test_a_score_that_is_not_a_number_never_passes(toy_model, portrait, margin):
+    result = replace(toy_model, classifier=constant(margin)).check(portrait)
+    assert (result.verdict, result.score, result.reasons) == ("undecided", None, ("not_scored",))
+
+
+def test_a_box_picks_its_face(toy_model, portrait, blue_portrait):
+    result = toy_model.check(beside(blue_portrait, portrait), box_xyxy=(430.2, 45, 500, 125))
+    assert (result.verdict, [f.box_xyxy for f in result.faces]) == (
+        "bona_fide",
+        [(430, 45, 500, 125)],
+    )
+
+
+def test_a_box_with_no_face_is_undecided(toy_model, portrait):
+    assert toy_model.check(portrait, box_xyxy=(200, 200, 300, 300)).reasons == ("no_face",)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"box_xyxy": (400, 0, 500, 90)}, "outside the 320x320"),
+        ({"box_xyxy": (120, 130, 90, 110)}, "width and height"),
+        ({"box_xyxy": (0.2, 0.2, 0.7, 0.7)}, "fractions"),
+        ({"box_xyxy": (0, 0, np.nan, 9)}, "four numbers"),
+        ({"box_xyxy": (1, 2, 3)}, "four numbers"),
+        ({"faces": "first"}, "'all' or 'largest'"),
+        ({"color": "RGB"}, "'rgb' or 'bgr'"),
+        ({"strictness": "low"}, "it has normal, high"),
+    ],
+)
+def test_bad_options_say_what_to_pass(toy_model, portrait, options, message):
+    with pytest.raises(InputError, match=message):
+        toy_model.check(portrait, **options)
+
+
+def test_strictness_moves_the_threshold_and_not_the_score(toy_model, portrait):
+    normal, high = toy_model.check(portrait), toy_model.check(portrait, strictness="high")
+    assert (high.verdict, high.threshold, high.score) == ("attack", 0.99, normal.score)
+
+
+def test_boxes_are_in_the_files_pixels_when_it_is_decoded_small(
+    toy_model, portrait, save_picture, tmp_path
+):
+    large = scale_by(portrait, 10.03)
+    from_file = toy_model.check(save_picture(large, tmp_path / "large.jpg"))
+    assert iou(from_file.faces[0].box_xyxy, toy_model.check(large).faces[0].box_xyxy) > 0.95
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 2), (7, 9)])
+def test_odd_sizes_hold_no_face(toy_model, shape):
+    assert toy_model.check(np.zeros((*shape, 3), np.uint8)).reasons == ("no_face",)
+
+
+@pytest.mark.parametrize(("first", "expected"), [(-3, -3), (0, 9), (3, 3)])
+def test_a_cascade_asks_its_second_stage_only_when_unsure(first, expected):
+    second = constant(9) if expected == 9 else Linear("never computed", np.zeros(3), 0)
+    cascade = Cascade(constant(first), second, -2, 2)
+    assert cascade.margin({"colour": np.ones((1, 3))}).tolist() == [expected]

@@ -1,0 +1,94 @@
+"""One contract, over every shipped model."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from skimage import data
+
+import facepad
+from facepad.media.pictures import read_picture
+from facepad.media.resize import scale_by
+from facepad.model.loading import SHIPPED, WEIGHTS
+
+
+@pytest.fixture(params=SHIPPED)
+def model(request):
+    return facepad.load(request.param)
+
+
+def drawing():
+    image = Image.new("RGB", (400, 400), "white")
+    pen = ImageDraw.Draw(image)
+    pen.ellipse((100, 60, 300, 330), "peachpuff", "black", 4)
+    pen.chord((100, 50, 300, 200), 180, 360, "saddlebrown")
+    for x in (160, 240):
+        pen.ellipse((x - 20, 160, x + 20, 182), "white", "black", 3)
+        pen.ellipse((x - 8, 163, x + 8, 179), "black")
+    pen.line([(200, 185), (188, 232), (210, 232)], "black", 3)
+    pen.arc((155, 230, 245, 285), 20, 160, "darkred", 6)
+    return np.asarray(image)
+
+
+def sketch():
+    grey = cv2.cvtColor(data.astronaut()[:320, 60:380], cv2.COLOR_RGB2GRAY)
+    return cv2.divide(grey, cv2.GaussianBlur(grey, (0, 0), 4), scale=255)
+
+
+NOT_FACES = {
+    "black": lambda: np.zeros((480, 640, 3), np.uint8),
+    "white": lambda: np.full((480, 640, 3), 255, np.uint8),
+    "noise": lambda: np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8),
+    "landscape": data.rocket,
+    "cup": data.coffee,
+    "cat": data.chelsea,
+    "drawing": drawing,
+    "sketch": sketch,
+}
+
+
+def test_the_weights_fit_the_budget():
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 40_000_000
+
+
+def test_the_card_gives_terms_errors_and_ordered_thresholds(model):
+    assert "commercial" in " ".join(model.card.terms)
+    assert model.card.training_data
+    assert model.card.measured
+    assert model.threshold_for("low") < model.threshold < model.threshold_for("high")
+
+
+@pytest.mark.parametrize("name", NOT_FACES)
+def test_what_is_no_face_never_passes(model, name):
+    picture = NOT_FACES[name]()
+    assert not model.check(picture)
+    assert not model.check(picture, box_xyxy=(100, 60, 300, 300))
+
+
+def test_threads_share_one_model(model, portrait):
+    pictures = [np.roll(portrait, shift, axis=1) for shift in range(0, 48, 4)]
+    assert model.check_many(pictures, threads=4) == [model.check(p) for p in pictures]
+
+
+def test_the_samples_are_judged_correctly(model, samples):
+    verdicts = {path.name: model.check(path).verdict for path in samples.glob("*.jpg")}
+    assert len(verdicts) == 5
+    assert verdicts == {n: "bona_fide" if n.startswith("live") else "attack" for n in verdicts}
+
+
+def test_sideways_or_tightly_cropped_attacks_never_pass(model, samples):
+    for path in samples.glob("attack-*.jpg"):
+        picture = read_picture(path)
+        left, top, right, bottom = model.check(picture).faces[0].box_xyxy
+        changed = [np.rot90(picture, turns) for turns in (1, 2, 3)]
+        assert not any(model.check_many([*changed, picture[top:bottom, left:right]]))
+
+
+def test_a_live_face_beside_a_real_photo_never_passes(model, samples):
+    live, photo = (read_picture(samples / n) for n in ("live-phone.jpg", "attack-print.jpg"))
+    for zoom in (0.8, 1.25):
+        parts = [live, scale_by(photo, zoom)]
+        height = max(len(part) for part in parts)
+        padded = [np.pad(p, ((0, height - len(p)), (0, 0), (0, 0)), "edge") for p in parts]
+        result = model.check(np.hstack(padded))
+        assert (result.verdict, len(result.faces)) == ("attack", 2)
