@@ -9,7 +9,7 @@ from facepad.runtime.arrays import Floats
 from facepad.runtime.part import Part
 
 
-class WeightedSum(Part, tag="weighted_sum"):
+class WeightedSum(Part, frozen=True, tag="weighted_sum"):
     members: "tuple[Classifier, ...]"
     weights: tuple[float, ...]
     bias: float = 0.0
@@ -20,7 +20,7 @@ class WeightedSum(Part, tag="weighted_sum"):
         return margin
 
 
-class Cascade(Part, tag="cascade"):
+class Cascade(Part, frozen=True, tag="cascade"):
     """Trust `first` where its margin is outside `low` to `high`, and ask `second` otherwise."""
 
     first: "Classifier"

@@ -15,7 +15,7 @@ _SLICE = 96
 _TIE = 1e-9  # A tie counts as an attack.
 
 
-class Gallery(Part, tag="gallery"):
+class Gallery(Part, frozen=True, tag="gallery"):
     """(M, D) training vectors, taken from a feature's columns from `first_column` on.
 
     With a `step` they are bytes that count steps up from `low`: a search then reads a quarter
@@ -56,7 +56,7 @@ def _manhattan(queries: Floats | Pixels, vectors: Floats | Pixels, depth: int) -
             )
         except cv2.error as error:
             raise ValueError("the gallery does not fit its feature") from error
-        np.put_along_axis(distances[:, start : start + _SLICE], order, found, axis=1)
+        np.put_along_axis(distances, start + order.astype(np.intp), found, axis=1)
     return distances
 
 
@@ -80,7 +80,7 @@ def vote(margins: Sequence[Floats]) -> Floats:
     return median
 
 
-class MajorityVote(Part, tag="majority_vote"):
+class MajorityVote(Part, frozen=True, tag="majority_vote"):
     """The vote of three nearest neighbours: in each gallery, and by their weighted distance.
 
     Both galleries hold the same M faces, and `live` (M,) says which are bona fide.

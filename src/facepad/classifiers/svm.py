@@ -12,7 +12,7 @@ from facepad.runtime.part import Part
 KernelName = Literal["linear", "rbf", "polynomial"]
 
 
-class Block(Part, tag="block"):
+class Block(Part, frozen=True, tag="block"):
     """One feature's place in a joined vector. `root` suits histograms (the Hellinger map)."""
 
     feature: str
@@ -29,7 +29,7 @@ def join(blocks: Sequence[Block], features: Features) -> Floats:
     return np.concatenate([block(features) for block in blocks], axis=1)
 
 
-class Projection(Part, tag="projection"):
+class Projection(Part, frozen=True, tag="projection"):
     """Join the blocks, subtract `mean` (D,), and project on `axes` (K, D) if there are any."""
 
     blocks: tuple[Block, ...]
@@ -42,7 +42,7 @@ class Projection(Part, tag="projection"):
         return centred if self.axes is None else centred @ self.axes.T
 
 
-class Kernel(Part, tag="kernel"):
+class Kernel(Part, frozen=True, tag="kernel"):
     """x.y, exp(-gamma |x - y|^2), or (gamma x.y + 1)^3."""
 
     name: KernelName
@@ -64,7 +64,7 @@ class Kernel(Part, tag="kernel"):
         return values
 
 
-class Machine(Part, tag="machine"):
+class Machine(Part, frozen=True, tag="machine"):
     """A decision function: `support` is (S, K) and `weights` is (S,)."""
 
     kernel: Kernel
@@ -81,7 +81,7 @@ class Machine(Part, tag="machine"):
         return np.concatenate(parts).astype(np.float64) + self.bias
 
 
-class Svm(Part, tag="svm"):
+class Svm(Part, frozen=True, tag="svm"):
     """`gain` turns the decision value, which is 1 on the edge of the SVM's margin, to log-odds."""
 
     projection: Projection

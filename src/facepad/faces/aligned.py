@@ -29,7 +29,7 @@ class View:
 PLAIN = View()
 
 
-class AlignedCrop(Part, tag="aligned"):
+class AlignedCrop(Part, frozen=True, tag="aligned"):
     """The face with its eyes level, `size` pixels square.
 
     The `landmarks` frame is the box around all 68 points, stretched to a square. The `eyes` frame

@@ -24,7 +24,7 @@ _found: "weakref.WeakKeyDictionary[Face, tuple[weakref.ref[Pixels], Floats]]"
 _found = weakref.WeakKeyDictionary()
 
 
-class Landmarker(Part, tag="ert_landmarks"):
+class Landmarker(Part, frozen=True, tag="ert_landmarks"):
     """`trees` holds the bytes of dlib's `shape_predictor_68_face_landmarks.dat`."""
 
     trees: np.ndarray

@@ -26,7 +26,7 @@ def _gabor_bank() -> list[np.ndarray]:
     return [gabor_kernel(frequency, angle) for frequency in frequencies for angle in angles]
 
 
-class Gabor(Part, tag="gabor"):
+class Gabor(Part, frozen=True, tag="gabor"):
     """The mean and spread of the response to 4 frequencies at 6 angles: 48 values."""
 
     def __call__(self, crops_rgb: Pixels) -> Floats:
@@ -42,7 +42,7 @@ class Gabor(Part, tag="gabor"):
         return values
 
 
-class Lbp(Part, tag="lbp"):
+class Lbp(Part, frozen=True, tag="lbp"):
     """Uniform LBP (radius 1, 8 neighbours) in `grid` x `grid` regions."""
 
     grid: int
@@ -51,14 +51,14 @@ class Lbp(Part, tag="lbp"):
         return np.stack([lbp_histograms(_small(crop), [(1, 8)], self.grid) for crop in crops_rgb])
 
 
-class Hog(Part, tag="hog"):
+class Hog(Part, frozen=True, tag="hog"):
     """Histograms of gradients: 9 angles, cells of 8 pixels, blocks of 2x2 cells."""
 
     def __call__(self, crops_rgb: Pixels) -> Floats:
         return np.array([hog(_small(c), cells_per_block=(2, 2)) for c in crops_rgb], np.float32)
 
 
-class BlurError(Part, tag="blur_error"):
+class BlurError(Part, frozen=True, tag="blur_error"):
     """Image quality as one value: the mean squared error from a copy blurred by `sigma` pixels."""
 
     sigma: float

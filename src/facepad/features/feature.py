@@ -11,7 +11,7 @@ from facepad.runtime.network import Network
 from facepad.runtime.part import Part
 
 
-class Embedding(Part, tag="embedding"):
+class Embedding(Part, frozen=True, tag="embedding"):
     """A network from (N, H, W, 3) RGB bytes to (N, D) floats. It normalises its own input."""
 
     network: Network
@@ -24,7 +24,7 @@ Crop = WindowCrop | AlignedCrop
 Extractor = Embedding | Mlbp | Ovlbp
 
 
-class Feature(Part, tag="feature"):
+class Feature(Part, frozen=True, tag="feature"):
     crop: Crop
     extractor: Extractor
 

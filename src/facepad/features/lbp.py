@@ -55,7 +55,7 @@ def _histograms(
     gray: Pixels, levels: Iterable[tuple[int, int]], regions_yxyx: NDArray[np.int32]
 ) -> Floats:
     kernel = _kernel()
-    gray = np.require(gray, requirements="CW")  # One array type, so numba compiles once.
+    gray = np.require(gray, requirements=["C", "W"])  # One array type, so numba compiles once.
     parts = [
         kernel.histograms(
             kernel.lbp_labels(gray, radius, points), regions_yxyx, kernel.label_count(points)
@@ -70,14 +70,14 @@ def to_gray(crop_rgb: Pixels) -> Pixels:
     return np.asarray(cv2.cvtColor(crop_rgb, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-class Mlbp(Part, tag="mlbp"):
+class Mlbp(Part, frozen=True, tag="mlbp"):
     """Maps N RGB crops to (N, 3732) MLBP values."""
 
     def __call__(self, crops_rgb: Pixels) -> Floats:
         return np.stack([mlbp(to_gray(crop)) for crop in crops_rgb])
 
 
-class Ovlbp(Part, tag="ovlbp"):
+class Ovlbp(Part, frozen=True, tag="ovlbp"):
     """Maps N RGB crops to their (N, D) OVLBP values."""
 
     overlap: bool = True

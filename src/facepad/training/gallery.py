@@ -33,5 +33,5 @@ def _round_step(least: float) -> float:
     """The next step of the form 1, 2 or 5 times a power of ten, which keeps hundredths exact."""
     if least <= 0:
         return 1.0
-    power = 10.0 ** float(np.floor(np.log10(least)))
+    power: float = 10.0 ** float(np.floor(np.log10(least)))
     return next(step for step in (power, 2 * power, 5 * power, 10 * power) if step >= least)

@@ -55,7 +55,8 @@ def fit_machine(vectors: Floats, live: NDArray[np.bool_], kernel: Kernel, cost: 
             return machine
         # A vector is dropped once at most, so the loop ends.
         kept = np.union1d(working[solver.support_], working[tried[working] > 1])
-        working = np.concatenate([kept, breaking[: max(len(kept), _FIRST_SET)]])
+        growth = 8 if len(kept) > 0.9 * len(working) else 1  # Then most vectors are support.
+        working = np.concatenate([kept, breaking[: max(growth * len(kept), _FIRST_SET)]])
 
     name = "poly" if kernel.name == "polynomial" else kernel.name
     solver = SVC(

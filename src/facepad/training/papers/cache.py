@@ -30,7 +30,8 @@ def _plain(value: object) -> object:
     if isinstance(value, Network):
         return value.onnx
     if isinstance(value, np.ndarray):
-        return value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value)).digest()
+        content = np.ascontiguousarray(value).data
+        return value.dtype.str, value.shape, hashlib.sha256(content).digest()
     raise NotImplementedError(f"no digest for a {type(value).__name__}")
 
 

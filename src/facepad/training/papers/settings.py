@@ -1,7 +1,7 @@
 """The papers' training settings, and the options that change them."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from facepad.faces.aligned import View
 from facepad.runtime.errors import InputError
@@ -108,7 +108,8 @@ class Options:
         classifier_copies = min(copies, paper.classifier_copies)
         if quick and not self.augment:
             classifier_copies = min(classifier_copies, QUICK_COPIES)
-        given = {
+        given: dict[str, Any] = {"quick_steps": QUICK_STEPS // networks if quick else None}
+        given |= {
             name: getattr(self, name)
             for name in ("backbone", "epochs", "size", "context", "layer_decay", "quick_steps")
             if getattr(self, name) is not None
@@ -118,7 +119,7 @@ class Options:
             copies=copies,
             classifier_copies=classifier_copies,
             seed=self.seed,
-            **{"quick_steps": QUICK_STEPS // networks if quick else None} | given,
+            **given,
         )
 
 

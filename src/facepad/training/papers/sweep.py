@@ -18,8 +18,9 @@ from facepad.training.svm import fit_machine, fit_svm
 CNN, MLBP = "cnn", "mlbp"
 KERNELS: tuple[KernelName, ...] = get_args(KernelName)
 COMPONENTS = (20, 40, 90, 150, 310, 460, 700)
-WHITENINGS = (0.5, 1.0)
-COSTS = (1.0, 10.0)
+WHITENINGS = (0.0, 0.5)
+COSTS = (10.0, 1.0)
+"""The linear kernel tries both. The others separate the training data, so C hardly matters."""
 FUSED_SHARES = (0.1, 0.5, 0.9)
 _GAMMA: dict[KernelName, float] = {"linear": 1.0, "rbf": 0.5, "polynomial": 1.0}
 
@@ -66,7 +67,8 @@ def grid(
     """Every combination. Without PCA there is nothing to whiten."""
     return [
         Choice(share, kernel, count, whiten, cost)
-        for share, count, kernel, cost in product(cnn_shares, components, kernels, COSTS)
+        for share, count, kernel in product(cnn_shares, components, kernels)
+        for cost in (COSTS if kernel == "linear" else COSTS[:1])
         for whiten in (WHITENINGS if count else (0.0,))
     ]
 

@@ -189,15 +189,19 @@ def reproduce_hybrid(dataset: Dataset, finder: Finder, options: Options, work: W
         del experiment  # Its features take gigabytes.
         curves = {}
         for number, subsets in published.CASIA_SUBSETS.items():
-            rows = []
+            rows: list[dict[str, Cell]] = []
             for protocol, figures in subsets.items():
                 subset = read_dataset(dataset.root, _CASIA, protocol)
                 measured, schedule = _measure_subset(subset, finder, options, networks, work)
                 facts.append(f"The {protocol} subset. {schedule}")
                 curves[protocol] = measured.curve(8, pca=True)
                 rows += [
-                    {"Subset": protocol, "Kernel": kernel, "Published": figure}
-                    | measured.cells(8, partial(_is, pca=True, kernel=kernel))
+                    {
+                        "Subset": protocol,
+                        "Kernel": kernel,
+                        "Published": figure,
+                        **measured.cells(8, partial(_is, pca=True, kernel=kernel)),
+                    }
                     for kernel, figure in zip(KERNELS, figures, strict=True)
                 ]
             kind = "quality" if number == 14 else "attack"
