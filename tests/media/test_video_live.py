@@ -1,3 +1,4 @@
+import socket
 import threading
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -9,6 +10,7 @@ import pytest
 from scripted import PAINT, frame, video
 
 from facepad import InputError
+from facepad.media import video_live
 from facepad.media.video_live import caught_up, live_frames
 
 
@@ -70,6 +72,12 @@ def test_a_stream_is_read_to_its_last_frame(container, codec, tmp_path, monkeypa
         with pytest.raises(InputError, match="404") as refusal:
             next(live_frames(f"http://door:hunter2@{host}/missing"))
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_silent_stream_is_given_up(monkeypatch):
+    monkeypatch.setattr(video_live, "_TIMEOUT", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(InputError, match="answer"):
+        next(live_frames(f"tcp://127.0.0.1:{mute.getsockname()[1]}"))
 
 
 def test_other_sources_get_a_clear_error(tmp_path):

@@ -173,6 +173,16 @@ def test_a_jpeg_may_have_more_pixels():
         assert post(url).status_code == post(url, video("LLL")).status_code == 413
 
 
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [("JPEG", "CMYK"), ("PNG", "RGBA"), ("PNG", "P"), ("TIFF", "RGB"), ("AVIF", "RGB")],
+)
+def test_any_saved_form_gives_the_same_verdict(url, kind, mode):
+    file = io.BytesIO()
+    Image.fromarray(frame("L")).convert(mode, palette=Image.Palette.ADAPTIVE).save(file, kind)
+    assert post(url, file.getvalue()).json()["score"] == pytest.approx(0.93, abs=0.02)
+
+
 def test_a_phones_turned_picture_is_judged_upright(url):
     file, exif = io.BytesIO(), Image.Exif()
     exif[0x0112] = 6
