@@ -24,6 +24,7 @@ from facepad.cli.common import (
     ThreadsOption,
     printable,
     track,
+    verdict_cell,
 )
 from facepad.runtime.errors import InputError
 from facepad.runtime.files import refuse_overwrite
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from facepad.workflows.batch import Outcome
 
 _EXIT_STATUS = {"bona_fide": 0, "attack": 1, "undecided": 1, "error": 2}
-_COLOURS = {"bona_fide": "green", "attack": "red", "undecided": "yellow", "error": "magenta"}
 
 
 def check(
@@ -109,6 +109,5 @@ def _row(outcome: "Outcome") -> str:
         remark = "; ".join(f"{reason}: {ADVICE[reason]}" for reason in outcome.reasons)
     else:
         remark = outcome.message
-    verdict = typer.style(f"{outcome.verdict:<11}", fg=_COLOURS[outcome.verdict])
     details = f"{outcome.source}  ({remark})" if remark else str(outcome.source)
-    return f"{verdict}{score:<7}{faces:<7}{printable(details)}"
+    return f"{verdict_cell(outcome.verdict)}{score:<7}{faces:<7}{printable(details)}"

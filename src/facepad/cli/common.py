@@ -10,6 +10,7 @@ import typer
 
 T = TypeVar("T")
 _QUIET_SECONDS = 1.0
+_COLOURS = {"bona_fide": "green", "attack": "red", "undecided": "yellow", "error": "magenta"}
 
 
 class Faces(StrEnum):
@@ -78,3 +79,8 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
 def printable(text: str) -> str:
     """Users' text with control characters escaped, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def verdict_cell(verdict: str) -> str:
+    """A verdict in its colour, padded to the width of a table's column."""
+    return typer.style(f"{verdict:<11}", fg=_COLOURS[verdict])

@@ -14,12 +14,12 @@ from facepad.cli.common import (
     ModelOption,
     Strictness,
     StrictnessOption,
+    verdict_cell,
 )
 
 if TYPE_CHECKING:
     from facepad.model.results import Result
 
-_COLOURS = {"bona_fide": "green", "attack": "red", "undecided": "yellow"}
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -66,5 +66,4 @@ def _line(when: str, result: "Result", columns: int = 999) -> str:
 
     advice = "; ".join(ADVICE[reason] for reason in result.reasons)
     detail = advice if result.score is None else f"{result.score:.3f}"
-    verdict = typer.style(f"{result.verdict:<11}", fg=_COLOURS[result.verdict])
-    return f"{when:>8}  {verdict}{detail[: max(columns - 22, 0)]}"
+    return f"{when:>8}  {verdict_cell(result.verdict)}{detail[: max(columns - 22, 0)]}"

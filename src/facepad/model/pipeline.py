@@ -46,7 +46,8 @@ FacePolicy = Literal["all", "largest"]
 class Model(Part, tag="model"):
     """Everything that judging a face takes. Immutable, and safe to share between threads."""
 
-    locator: Locator | YuNet
+    locator: Locator | YuNet | None
+    """None for a model that is given a box with every picture, and takes it on trust."""
     features: dict[str, Feature]
     classifier: Classifier
     thresholds: dict[Strictness, Threshold]
@@ -164,8 +165,10 @@ class Model(Part, tag="model"):
         image, threshold = picture.rgb, self.threshold_for(strictness)
         if box_xyxy is not None:
             box = checked_box(box_xyxy, image.shape)
-            face = find_face_in(self.locator, image, box)
+            face = find_face_in(self.locator, image, box) if self.locator else Face(box)
             return [self._judge_face(picture, face, box, threshold, True)] if face else []
+        if self.locator is None:
+            raise InputError("this model has no face locator; pass the face's box, or use YuNet")
         found = find_faces(self.locator, image)[: 1 if faces == "largest" else None]
         return [
             self._judge_face(picture, face, _file_box(picture, face), threshold, face is found[0])

@@ -12,7 +12,14 @@ _MODULES = {
     "cluster": ("distributed",),
     "hub": ("huggingface_hub",),
     "landmarks": ("dlib",),
-    "serve": ("fastapi", "prometheus_client", "python_multipart", "uvicorn", "websockets"),
+    "serve": (
+        "fastapi",
+        "fastapi_offline",
+        "prometheus_client",
+        "python_multipart",
+        "uvicorn",
+        "websockets",
+    ),
 }
 
 
