@@ -1,8 +1,9 @@
 # Every target sets up what it needs in .venv. PYTHON names the interpreter to build it with.
 PYTHON ?= python3
 BIN := .venv/bin
+WORK ?= build/models
 
-.PHONY: demo test serve bench
+.PHONY: demo test serve bench models
 
 demo: .venv/with-fit
 	$(BIN)/python examples/demo.py $(FILES)
@@ -26,3 +27,13 @@ $(BIN)/python:
 .venv/with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
+
+# Rebuild the shipped models: make models LISTS=... DATA=...
+models: .venv/with-train
+	$(BIN)/python recipes/locator.py "$(LISTS)" "$(DATA)" "$(WORK)"
+	for fold in A B C; do \
+		$(BIN)/python recipes/liveness.py "$(LISTS)" "$(DATA)" "$(WORK)" --without $$fold || exit; \
+	done
+	$(BIN)/python recipes/liveness.py "$(LISTS)" "$(DATA)" "$(WORK)"
+	$(BIN)/python recipes/measure.py "$(LISTS)" "$(DATA)" "$(WORK)"
+	$(BIN)/python recipes/ship.py "$(WORK)"

@@ -24,7 +24,7 @@ class Settings:
     size: int = 154
     scale: float = 2.2
     """The window when checking, in face sizes. Training draws it from `scales`."""
-    scales: tuple[float, float] = (1.25, 2.6)
+    scales: tuple[float, float] = (1.15, 2.6)
     steps: int = 500
     batch_size: int = 32
     rate: float | None = None

@@ -1,0 +1,31 @@
+"""Put the measured errors in both models' cards, and the models in the package."""
+
+import argparse
+import json
+from pathlib import Path
+
+from measure import RESULTS
+from msgspec.structs import replace
+
+import facepad
+from facepad.model.card import Measurement
+from facepad.model.loading import SHIPPED, WEIGHTS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path, help="the folder that liveness.py filled")
+    work, results = parser.parse_args().work, json.loads(RESULTS.read_text())
+    for name in SHIPPED:
+        model = facepad.load(work / f"{name}.facepad")
+        measured = [
+            Measurement(f"development figure, 17 unseen webcams, strictness {strictness}", rates)
+            for strictness, rates in results[name]["strictness"].items()
+        ]
+        measured.append(Measurement("NUAA test split, largest face", results[name]["nuaa"]))
+        card = replace(model.card, measured=tuple(measured))
+        replace(model, card=card).save(WEIGHTS / f"{name}.facepad")
+
+
+if __name__ == "__main__":
+    main()
