@@ -117,6 +117,17 @@ def test_names_stay_text_and_the_page_stands_alone(command):
     assert name in shown
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("live", "attack", "acer"),
+    [("5", "5", 0.5), ("", "", 0.5), ("1.7976931348623157e308", "-1.7976931348623157e308", 0)],
+)
+def test_equal_absent_and_extreme_scores_give_a_report(command, live, attack, acer):
+    Path("test.csv").write_text(f"is_bonafide,score\nTrue,{live}\nFalse,{attack}\n")
+    assert command("evaluate", "--scores", "test.csv", "--threshold", 5, "--out", "out")[0] == 0
+    assert json.loads(Path("out/metrics.json").read_text())["acer"] == acer
+
+
 def test_a_failed_write_leaves_the_earlier_report_whole(command, monkeypatch):
     command("evaluate", "--scores", "test.csv", "--out", "out")
     before = {path: path.read_bytes() for path in Path("out").iterdir()}

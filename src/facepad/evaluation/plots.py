@@ -54,7 +54,7 @@ def _plot(title: str, png: io.BytesIO) -> Iterator[tuple[Axes, list[tuple[Artist
 
 def _short(text: str, limit: int) -> str:
     text = "".join(char if char.isprintable() else " " for char in text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def _drawn_species(run: Run) -> dict[str, Floats]:

@@ -111,7 +111,8 @@ def det_curve(live: ArrayLike, attacks: Attacks) -> Curve:
 def _between(distinct: Floats) -> Floats:
     if not distinct.size:
         return np.zeros(1)
-    above = np.nextafter(distinct, np.inf)
+    with np.errstate(over="ignore"):  # Some systems mark a result with the largest float.
+        above = np.nextafter(distinct, np.inf)
     middles = np.clip(distinct[:-1] / 2 + distinct[1:] / 2, above[:-1], distinct[1:])
     return np.concatenate([distinct[:1], middles, above[-1:]])
 

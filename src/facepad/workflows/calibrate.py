@@ -54,6 +54,7 @@ def calibrate(
         if (name == "low" and old.value <= value) or (name == "high" and old.value >= value)
     }
     thresholds["normal"] = Threshold(value, data, str(target))
+    thresholds = dict(sorted(thresholds.items(), key=lambda item: item[1].value))
     earlier = (
         replace(m, data=m.data.removesuffix(_EARLIER) + _EARLIER) for m in model.card.measured
     )
