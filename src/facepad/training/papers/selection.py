@@ -20,12 +20,18 @@ def pooled_error(margins: Floats, live: NDArray[np.bool_]) -> float:
     return error_rates(margins[live], margins[~live], 0.0).hter
 
 
+def loss(margins: Floats, live: NDArray[np.bool_]) -> float:
+    """The logistic loss, with the two classes weighing the same. No margin counts as 0."""
+    sides = (-margins[live], margins[~live])
+    return float(np.mean([np.logaddexp(0, np.nan_to_num(wrong)).mean() for wrong in sides]))
+
+
 def best(candidates: Mapping[T, Floats], live: NDArray[np.bool_]) -> T:
-    """The candidate with the lowest error; of equals, the one with the lowest logistic loss."""
+    """The candidate with the lowest error; of equals, the one with the lowest loss."""
 
     def rank(candidate: T) -> tuple[float, float]:
-        margins = candidates[candidate]
-        loss = sum(np.logaddexp(0, wrong).mean() for wrong in (-margins[live], margins[~live]))
-        return round(pooled_error(margins, live), 12), float(loss)
+        return round(pooled_error(candidates[candidate], live), 12), loss(
+            candidates[candidate], live
+        )
 
     return min(candidates, key=rank)

@@ -16,7 +16,7 @@ from facepad.training.papers import hybrid
 from facepad.training.papers.cache import Work
 from facepad.training.papers.frames import Finder, Frame, is_live, split_frames, with_faces
 from facepad.training.papers.hybrid import ScoreFusion, Training
-from facepad.training.papers.selection import best, pooled_error
+from facepad.training.papers.selection import best, loss, pooled_error
 from facepad.training.papers.settings import Options, Settings
 from facepad.training.papers.sweep import (
     COMPONENTS,
@@ -95,6 +95,7 @@ class _Measured:
             _VALIDATED: self._rates(chosen.test),
             "Its settings": str(chosen.settings),
             "Its validation ACER": 100 * pooled_error(chosen.dev, self.dev_live),
+            "Its validation loss": loss(chosen.dev, self.dev_live),
             _BEST: self._rates(ceiling.test),
             "Best settings": str(ceiling.settings),
         }
