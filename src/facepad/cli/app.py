@@ -9,6 +9,7 @@ from facepad.cli.calibrate import calibrate
 from facepad.cli.check import check
 from facepad.cli.evaluate import evaluate
 from facepad.cli.info import info
+from facepad.cli.record import record
 from facepad.cli.reproduce import reproduce
 from facepad.cli.serve import serve
 from facepad.cli.train import train
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command()(check)
 app.command()(watch)
 app.command()(serve)
+app.command()(record)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)

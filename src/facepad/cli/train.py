@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from facepad.cli import adapt
 from facepad.cli import paper_options as paper
 from facepad.cli.common import Device, DeviceOption, ForceOption, printable, track
 from facepad.cli.data_options import LayoutOption, ProtocolOption, print_notes
@@ -14,6 +15,7 @@ from facepad.runtime.files import refuse_overwrite
 
 
 class Method(StrEnum):
+    adapt = "adapt"
     finetune = "finetune"
     hybrid = "hybrid"
     vote = "vote"
@@ -22,7 +24,11 @@ class Method(StrEnum):
 def train(
     data: Annotated[Path, typer.Argument(help="A folder or a CSV manifest.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
-    method: Annotated[Method, typer.Option(help="What to train.")] = Method.finetune,
+    method: Annotated[Method, typer.Option(help="What to train.")] = Method.adapt,
+    base: Annotated[
+        str | None,
+        typer.Option("--model", help="adapt: the base; default, fast, or a model file."),
+    ] = None,
     layout: LayoutOption = None,
     protocol: ProtocolOption = None,
     locator: Annotated[
@@ -54,18 +60,23 @@ def train(
     device: DeviceOption = Device.auto,
     force: ForceOption = False,
 ) -> None:
-    """Train a model on labelled pictures or videos."""
+    """Adapt a model to your camera, or train a new one, on labelled pictures or videos."""
     from facepad.datasets import read_dataset
     from facepad.evaluation.outputs import prepare_outputs
     from facepad.model.loading import choose_locator
 
     tuning = (context, epochs, augment, layer_decay, frames, quick or None, quick_steps)
     paper.refuse_others(method, (landmarks, *tuning), (fusion, kernel, components), steps)
-    require("train")
+    adapt.refuse_others(method, base, (backbone, steps, size, checkpoints), locator)
+    require("fit" if method == Method.adapt else "train")
     dataset = read_dataset(data, layout, protocol)
-    prepare_outputs(out.parent, [out], [data, *(sample.path for sample in dataset.samples)])
+    inputs = [data, Path(base or data), *(sample.path for sample in dataset.samples)]
+    prepare_outputs(out.parent, [out], inputs)
     refuse_overwrite(out, force)
 
+    if method == Method.adapt:
+        adapt.train_adapt(dataset, out, base or "default", locator, seed, device)
+        return
     if method in paper.METHODS:
         from facepad.training.papers.settings import Options
         from facepad.workflows.papers import train_paper
