@@ -1,6 +1,7 @@
 """What the shipped models learn from, and in what shares."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from corpus import Entry, by_source_and_label, evenly
@@ -15,10 +16,10 @@ from facepad.training.drawing import simulate_drawing
 from facepad.training.finetune.assembly import ENOUGH_PIXELS
 from facepad.training.finetune.examples import Example, keep_examples
 from facepad.training.finetune.views import Pool
-from facepad.training.recapture import simulate_recapture
+from facepad.training.recapture import simulate_held_photo, simulate_recapture
 
 # NUAA has the only prints; the others have the most people or the most frame-filling attacks.
-BOOSTS = {"nuaa": 2.0, "phone01": 2.0, "phone02": 1.5, "phone03": 1.5, "webcam11": 2.0}
+BOOSTS = {"nuaa": 2.5, "phone01": 2.0, "phone02": 1.5, "phone03": 1.5, "webcam11": 2.0}
 
 
 def teacher_pools(entries: list[Entry], locate: Locate) -> list[Pool]:
@@ -30,11 +31,14 @@ def teacher_pools(entries: list[Entry], locate: Locate) -> list[Pool]:
     live = [example for example in faces if example.live]
     rng = np.random.default_rng(0)
     scenes = track([e for e in entries if e.kind == "scenes"], "Reading scenes")
+    patches = keep_examples(x for e in scenes for x in _patches(e, rng))
+    rooms = [example.image_rgb for example in live + patches if example.live]
     return [
-        Pool(faces, 0.78, BOOSTS),
-        Pool(live, 0.06, BOOSTS, simulate_recapture),
-        Pool(live, 0.025, BOOSTS, simulate_drawing),
-        Pool(keep_examples(x for e in scenes for x in _patches(e, rng)), 0.135),
+        Pool(faces, 0.72, BOOSTS),
+        Pool(patches, 0.12),
+        Pool(live, 0.045, BOOSTS, simulate_recapture),
+        Pool(faces, 0.095, BOOSTS | {"nuaa": 10}, partial(simulate_held_photo, rooms=rooms)),
+        Pool(live, 0.02, BOOSTS, simulate_drawing),
     ]
 
 

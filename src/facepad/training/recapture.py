@@ -3,6 +3,7 @@
 They serve training and the demo, and never count toward an accuracy figure.
 """
 
+from collections.abc import Sequence
 from typing import cast
 
 import cv2
@@ -27,6 +28,26 @@ def simulate_recapture(image_rgb: Pixels, face_box: Box, rng: np.random.Generato
     shown = shown + glare[..., np.newaxis] * (1 - shown)
     result = (shown.clip(0, 1) * 255).astype(np.uint8)
     return _framed(result, face_box, on_screen, rng) if rng.random() < 0.55 else result
+
+
+def simulate_held_photo(
+    image_rgb: Pixels, face_box: Box, rng: np.random.Generator, rooms: Sequence[Pixels]
+) -> Pixels:
+    """A good, borderless print of the head before one of `rooms`. Its edge gives it away."""
+    height, width = image_rgb.shape[:2]
+    room = resize(rooms[rng.integers(len(rooms))], width, height)
+    photo = image_rgb.astype(np.float32) / 255
+    photo += rng.uniform(0, 0.5) * (_paper(photo, rng) - photo)
+    photo = (photo * rng.uniform(180, 280)).clip(0, 255).astype(np.uint8)
+    left, top, right, bottom = face_box
+    spare = rng.uniform((0.05, 0.12, 0.05, 0.08), (0.35, 0.45, 0.35, 0.45))
+    x, y = (right - left) * spare[::2], (bottom - top) * spare[1::2]
+    centre = (left + right + x[1] - x[0]) / 2, (top + bottom + y[1] - y[0]) / 2
+    size = right - left + x.sum(), bottom - top + y.sum()
+    corners = cv2.boxPoints((centre, size, rng.normal(0, 4))) + rng.normal(0, size[0] / 50, (4, 2))
+    mask = cv2.fillConvexPoly(np.zeros((height, width), np.float32), corners.astype(np.int32), (1,))
+    cover = cv2.GaussianBlur(mask, (0, 0), size[0] * rng.uniform(0.003, 0.012))
+    return cast(Pixels, cv2.blendLinear(photo, room, cover, 1 - cover))
 
 
 def _screen(shown: Floats, x: Floats, y: Floats, pixels: int, rng: np.random.Generator) -> Floats:
