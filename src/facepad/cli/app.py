@@ -1,6 +1,7 @@
 """The `facepad` program."""
 
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -52,6 +53,8 @@ def _options(
 
 def main() -> None:
     """Run the program. Every failure exits with 2, since 1 is a verdict."""
+    if isinstance(sys.stdout, TextIOWrapper):  # A name that the terminal cannot show is escaped.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (FacepadError, OSError) as error:
