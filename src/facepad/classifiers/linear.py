@@ -11,7 +11,7 @@ Features = Mapping[str, Floats]
 """(N, D) arrays by name. A model computes each one only when a classifier asks for it."""
 
 
-class Linear(Part, tag="linear"):
+class Linear(Part, frozen=True, tag="linear"):
     feature: str
     weights: np.ndarray
     bias: float

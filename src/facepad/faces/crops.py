@@ -27,7 +27,7 @@ def cut(image: Pixels, box: Box) -> Pixels:
     return image[box[1] : box[3], box[0] : box[2]]
 
 
-class WindowCrop(Part, tag="window"):
+class WindowCrop(Part, frozen=True, tag="window"):
     """The window of `scale` times the face, resized to `size` pixels square."""
 
     scale: Annotated[float, Meta(gt=0, le=16)]

@@ -28,7 +28,7 @@ _CLOSE_SCALE, _CLOSE_SIDE = 1.8, 96
 _SAME_FACE = 0.45  # Boxes that share this much of the smaller one are the same face.
 
 
-class Locator(Part, tag="locator"):
+class Locator(Part, frozen=True, tag="locator"):
     """Finds upright faces that are at least a tenth or so of the picture's long side wide."""
 
     network: Network

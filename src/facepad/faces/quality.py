@@ -43,7 +43,7 @@ def measure(face_rgb: Pixels) -> Quality:
     )
 
 
-class Gate(Part, tag="gate"):
+class Gate(Part, frozen=True, tag="gate"):
     """The limits within which a model's verdict can be trusted."""
 
     min_size: float = 40.0

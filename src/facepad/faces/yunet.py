@@ -21,7 +21,7 @@ HUB_REPOSITORY = "opencv/face_detection_yunet"
 HUB_FILE = "face_detection_yunet_2023mar.onnx"
 
 
-class YuNet(Part, tag="yunet"):
+class YuNet(Part, frozen=True, tag="yunet"):
     network: Network
     long_side: Annotated[int, Meta(ge=32, le=4096)] = 640
     threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.7

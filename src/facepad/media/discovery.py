@@ -25,7 +25,7 @@ def find_media(paths: Iterable[str | Path]) -> Iterator[str]:
     Hidden files are passed over. A folder that cannot be listed is yielded itself, so that
     reading it reports the cause.
     """
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         if Path(path).is_dir():
             yield from _walk(path, frozenset())
         else:

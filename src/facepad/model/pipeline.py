@@ -43,7 +43,7 @@ from facepad.runtime.part import Part
 FacePolicy = Literal["all", "largest"]
 
 
-class Model(Part, tag="model"):
+class Model(Part, frozen=True, tag="model"):
     """Everything that judging a face takes. Immutable, and safe to share between threads."""
 
     locator: Locator | YuNet | None

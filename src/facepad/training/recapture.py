@@ -35,7 +35,7 @@ def simulate_held_photo(
 ) -> Pixels:
     """A good, borderless print of the head before one of `rooms`. Its edge gives it away."""
     height, width = image_rgb.shape[:2]
-    room = resize(rooms[rng.integers(len(rooms))], width, height)
+    room = resize(rooms[int(rng.integers(len(rooms)))], width, height)
     photo = image_rgb.astype(np.float32) / 255
     photo += rng.uniform(0, 0.5) * (_paper(photo, rng) - photo)
     photo = (photo * rng.uniform(180, 280)).clip(0, 255).astype(np.uint8)

@@ -1,11 +1,11 @@
 """Running a model over a data set's samples."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from facepad.model.results import Result, summarise
 from facepad.runtime.arrays import Box
 from facepad.runtime.errors import DataError, InputError
 from facepad.runtime.parallel import map_in_order
+from facepad.runtime.progress import Track, untracked
 
 UNREADABLE = "unreadable"
 
@@ -32,10 +33,6 @@ class _Row(NamedTuple):
     fault: str = ""
 
 
-def _quiet(items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
-    return iter(items)
-
-
 @dataclass(frozen=True)
 class Scoring:
     """How samples are scored. `track` wraps the work, to show progress."""
@@ -44,7 +41,7 @@ class Scoring:
     per_frame: bool = False
     threads: int | None = None
     scheduler: str | None = None
-    track: Callable[[Iterable[Any], str, int], Iterator[Any]] = _quiet
+    track: Track = untracked
 
     def score(
         self, model: Model, dataset: Dataset, samples: Sequence[Sample], description: str = ""

@@ -45,8 +45,8 @@ def keep_examples(examples: Iterable[Example]) -> list[Example]:
         file.flush()
         store = np.asarray(np.memmap(file, np.uint8, "r")) if rows else np.empty(0, np.uint8)
     return [
-        Example(store[start : start + math.prod(shape)].reshape(shape), *rest)
-        for start, shape, *rest in rows
+        Example(store[start : start + math.prod(shape)].reshape(shape), face, live, group)
+        for start, shape, face, live, group in rows
     ]
 
 
@@ -57,11 +57,11 @@ def balanced_weights(examples: Sequence[Example], boosts: dict[str, float]) -> F
     """
     counts = Counter((example.group, example.live) for example in examples)
     share = {key: min(n, _FULL_GROUP) ** 0.5 * boosts.get(key[0], 1) for key, n in counts.items()}
-    weights = np.array([share[e.group, e.live] / counts[e.group, e.live] for e in examples])
+    weights: Floats = np.array([share[e.group, e.live] / counts[e.group, e.live] for e in examples])
     for label in (True, False, None):
         chosen = np.array([example.live is label for example in examples])
         weights[chosen] /= weights[chosen].sum()
-    return np.divide(weights, weights.sum())
+    return weights / float(weights.sum())
 
 
 def fingerprint(examples: Sequence[Example]) -> int:

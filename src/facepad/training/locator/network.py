@@ -57,7 +57,7 @@ class LocatorNet(nn.Module):
 
 def train_locator(scenes: Scenes, steps: int, run: Run, pretrained: bool = True) -> Locator:
     torch.manual_seed(run.seed)
-    net = LocatorNet(pretrained).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    net = LocatorNet(pretrained).to(memory_format=torch.channels_last)
 
     def loss(pixels: torch.Tensor, wanted: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
         cells = net(pixels)
@@ -67,7 +67,7 @@ def train_locator(scenes: Scenes, steps: int, run: Run, pretrained: bool = True)
         focus = torch.where(is_face > 0, 1.0, 0.5 * logit.sigmoid() ** 2)
         error = (cells[:, 1:] - wanted[:, 1:]).abs()
         geometry = (error[:, :4].sum(1) + 0.25 * error[:, 4:].sum(1)) * is_face
-        return ((entropy * focus + geometry) * weight).sum() / len(pixels)
+        return torch.sum((entropy * focus + geometry) * weight) / len(pixels)
 
     groups = [{"params": [p for p in net.parameters() if p.requires_grad], "lr": 2.5e-3}]
     sizes = [len(scenes.crops), len(scenes.empty), *map(len, scenes.frames)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from facepad.media.resize import scale_by
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.augment import degrade, recolour
 
+T = TypeVar("T")
 SIDE = 160
 _SMALLEST_FACE = 11  # Narrower faces are neither rewarded nor punished.
 _MIRRORED = [0, 2, 1, 3, 5, 4]
@@ -37,11 +38,9 @@ class Scenes:
     batch_size: int
 
     def __call__(self, rng: np.random.Generator) -> list[NDArray[Any]]:
-        rows = [(image, *targets(faces)) for image, faces in self._scenes(rng)]
+        scenes = (self._scene(rng) for _ in range(self.batch_size))
+        rows = [(image, *targets(faces)) for image, faces in scenes]
         return [np.stack(column) for column in zip(*rows, strict=True)]
-
-    def _scenes(self, rng: np.random.Generator) -> list[tuple[Pixels, Floats]]:
-        return [self._scene(rng) for _ in range(self.batch_size)]
 
     def _scene(self, rng: np.random.Generator) -> tuple[Pixels, Floats]:
         canvas = np.empty((SIDE, SIDE, 3), np.uint8)
@@ -50,7 +49,7 @@ class Scenes:
         faces = _paste(canvas, ground, cover, rng.uniform(-180, 180), rng, fill=True)
         kind = rng.random()
         if kind < 0.55:
-            frame = _pick(self.frames[rng.integers(len(self.frames))], rng)
+            frame = _pick(_pick(self.frames, rng), rng)
             zoom = 1.2 * SIDE / max(frame.image_rgb.shape[:2]) * _between(rng, 0.7, 1.5)
             if rng.random() < 0.3:
                 zoom = _between(rng, 14, 170) / frame.faces[0, 0, 0]
@@ -69,8 +68,8 @@ class Scenes:
         return degrade(recolour(canvas, rng, 1.5), rng), faces
 
 
-def _pick(pictures: Sequence[Labelled], rng: np.random.Generator) -> Labelled:
-    return pictures[rng.integers(len(pictures))]
+def _pick(items: Sequence[T], rng: np.random.Generator) -> T:
+    return items[int(rng.integers(len(items)))]
 
 
 def _between(rng: np.random.Generator, low: float, high: float) -> float:
