@@ -1,0 +1,123 @@
+"""--output, --resume and --scheduler, with real processes on loopback."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from facepad import InputError
+from facepad.cli.app import app
+
+
+@pytest.fixture(scope="module")
+def archive(portrait, blue_portrait, save_picture, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("batch") / "archive"
+    for number in range(24):
+        pixels = np.roll(blue_portrait if number % 3 == 0 else portrait, number, axis=1)
+        label = "attack" if number % 3 == 0 else "bona_fide"
+        save_picture(pixels, folder / label / f"{number:02}.jpg")
+    return folder
+
+
+@pytest.fixture
+def check(toy_file):
+    def run(*arguments):
+        command = ["check", "--model", toy_file, *arguments]
+        return CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+
+    return run
+
+
+@pytest.mark.parametrize("kept", [0, 0.5, 1])
+def test_resuming_gives_the_file_and_status_of_an_unbroken_run(check, archive, tmp_path, kept):
+    output = tmp_path / "results.jsonl"
+    check(archive, "--output", output)
+    whole = output.read_bytes()
+    assert whole.decode() == check(archive, "--json").stdout
+    output.write_bytes(whole[: int(len(whole) * kept)])
+    resumed = check(archive, "--output", output, "--resume")
+    assert (resumed.exit_code, resumed.stdout.strip()) == (1, "16 bona_fide, 8 attack")
+    assert output.read_bytes() == whole
+
+
+def test_an_earlier_output_is_never_lost_or_mixed(check, archive, tmp_path):
+    output, picture = tmp_path / "results.jsonl", archive / "attack" / "00.jpg"
+    check(archive, "--output", output)
+    whole = output.read_bytes()
+    for arguments, message in (
+        ([archive, "--output", output], "--force"),
+        ([archive, "--output", output, "--resume", "--faces", "largest"], "model or options"),
+        ([archive / "bona_fide", "--output", output, "--resume"], "inputs have changed"),
+        ([archive, "--output", picture, "--force"], "replace its input"),
+    ):
+        with pytest.raises(InputError, match=message):
+            check(*arguments)
+    assert output.read_bytes() == whole
+
+
+def test_cuda_without_it_is_a_clear_error(check, archive, monkeypatch):
+    monkeypatch.setattr("facepad.runtime.network._cuda_works", lambda: False)
+    with pytest.raises(InputError, match="onnxruntime-gpu"):
+        check(archive, "--device", "cuda")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address, and two workers that run in another folder than the client."""
+    folder = tmp_path_factory.mktemp("cluster")
+    contact = folder / "scheduler.json"
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    shared += ["--scheduler-file", contact]
+    worker = ["worker", "--no-nanny", "--nthreads", "1"]
+    processes = [
+        subprocess.Popen([Path(sys.executable).with_name("dask"), *command, *shared], cwd=folder)
+        for command in (["scheduler", "--port", "0"], worker, worker)
+    ]
+    try:
+        wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        from distributed import Client
+
+        with Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_worker_killed_midway_loses_and_repeats_no_row(
+    check, cluster, archive, toy_file, tmp_path, monkeypatch
+):
+    address, workers = cluster
+    monkeypatch.chdir(archive.parent)
+    output, repeats = tmp_path / "results.jsonl", 30
+    command = [sys.executable, "-m", "facepad", "check", *["archive"] * repeats]
+    options = ["--model", toy_file, "--scheduler", address, "--output", output]
+    with subprocess.Popen([*command, *options]) as client:
+        wait_for(lambda: output.exists() and output.stat().st_size)
+        workers[0].kill()
+        assert output.read_text().count("\n") < 24 * repeats
+    assert client.returncode == 1
+    assert output.read_text() == check("archive", "--json").stdout * repeats
+
+
+def test_evaluating_on_a_cluster_gives_the_local_scores(cluster, archive, toy_file, tmp_path):
+    for name, options in (("local", []), ("remote", ["--scheduler", cluster[0]])):
+        command = ["evaluate", archive, "--model", toy_file, "--out", tmp_path / name, *options]
+        CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+    local, remote = ((tmp_path / name / "scores.csv").read_text() for name in ("local", "remote"))
+    assert (remote, remote.count("\n")) == (local, 25)

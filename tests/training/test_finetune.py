@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+import timm
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from timm.models._hub import save_for_hf
+from typer.testing import CliRunner
+
+import facepad
+from facepad.cli.app import app
+from facepad.faces.face import Face
+from facepad.training.backbones import load_backbone
+from facepad.training.finetune.encoder import Settings
+from facepad.training.finetune.examples import Example, balanced_weights, keep_examples
+from facepad.training.finetune.fitting import distil, finetune, views_for
+from facepad.training.finetune.views import Pool
+from facepad.training.locator.network import train_locator
+from facepad.training.locator.scenes import Labelled, Scenes
+from facepad.training.loop import Run
+
+FACE = Face((120, 66, 212, 178))
+RUN = Run(torch.device("cpu"))
+
+
+@pytest.fixture(scope="module")
+def backbones(tmp_path_factory):
+    """Folders with a tiny transformer and a tiny CNN, both with random weights."""
+    folders = {name: tmp_path_factory.mktemp(name) for name in ("test_vit", "test_resnet")}
+    for name, folder in folders.items():
+        torch.manual_seed(0)
+        save_for_hf(timm.create_model(name), folder, safe_serialization=True)
+    return {name: str(folder) for name, folder in folders.items()}
+
+
+@pytest.mark.parametrize("locator", [[], ["--locator", "none"]])
+def test_training_gives_a_model_that_has_learnt(
+    portrait, blue_portrait, save_picture, backbones, tmp_path, locator
+):
+    rows = ["path,label,subject,box"]
+    for subject in range(4):
+        for label, pixels in (("live", portrait), ("attack", blue_portrait)):
+            save_picture(np.roll(pixels, subject, 0), tmp_path / f"{label}{subject}.png")
+            rows.append(f"{label}{subject}.png,{label},{subject},120 66 212 178")
+    (tmp_path / "data.csv").write_text("\n".join(rows))
+    out = tmp_path / "own.facepad"
+    command = ["train", str(tmp_path / "data.csv"), "--method", "finetune", "--out", str(out)]
+    command += ["--backbone", backbones["test_resnet"], "--size", "32", "--steps", "30", *locator]
+    done = CliRunner().invoke(app, command, catch_exceptions=False)
+    assert "ACER 0.00%" in done.output
+
+    model = facepad.load(out)
+    assert model.check(portrait, box_xyxy=FACE.box_xyxy)
+    assert model.check(blue_portrait, box_xyxy=FACE.box_xyxy).verdict == "attack"
+    assert ("NUAA" in " ".join(model.card.terms)) == (not locator)
+    with pytest.raises(facepad.InputError, match="--force"):
+        CliRunner().invoke(app, command, catch_exceptions=False)
+
+
+def test_a_student_learns_from_an_exported_transformer(portrait, blue_portrait, backbones):
+    pair = [Example(portrait, FACE, True, ""), Example(blue_portrait, FACE, False, "")]
+    pools = [Pool(keep_examples(pair), 1)]
+    large = Settings(backbones["test_vit"], 32, steps=40, batch_size=16, rate=1e-3, frozen_stages=0)
+    small = Settings(backbones["test_resnet"], 32, steps=60, frozen_stages=0, rate=5e-3)
+    teacher = finetune(pools, large, RUN)
+    for encoder in (teacher, distil(teacher, pools, small, 128, RUN)):
+        feature, head = encoder.parts("x", views_for(pools, large)(np.random.default_rng(0))[0])
+        live, attack = (head.margin({"x": feature(x.image_rgb, FACE)}) for x in pair)
+        assert live > 0 > attack
+
+
+@given(st.lists(st.tuples(st.booleans(), st.sampled_from("abc")), max_size=40))
+def test_sampling_weighs_the_classes_equally(rows):
+    examples = [Example(None, FACE, *row) for row in [*rows, (True, "a"), (False, "b")]]
+    weights = balanced_weights(examples, {"a": 3})
+    assert weights[[x.live for x in examples]].sum() == pytest.approx(0.5)
+
+
+def test_a_missing_backbone_is_a_clear_error():
+    with pytest.raises(facepad.InputError, match="'no_such_net' could not be loaded"):
+        load_backbone("no_such_net")
+
+
+def test_locator_targets_follow_the_pasted_face_and_the_network_exports():
+    image = np.zeros((100, 100, 3), np.uint8)
+    empty = Labelled(image.copy(), np.empty((0, 7, 2)))
+    image[30:70, 20:60] = 255
+    square = Labelled(image, np.array([[(40, 40)] + [(40, 50)] * 6], float))
+    scenes = Scenes([[square]], [square], [empty], 8)
+    pixels, wanted, _ = scenes(np.random.default_rng(0))
+    marked = np.argwhere(wanted[:, 0])
+    assert len(marked)
+    for at, row, column in marked:
+        cell = wanted[at, :, row, column]
+        x, y = ((np.array([column, row]) + 0.5) * 8 + cell[3:5] * np.exp(cell[1:3]) * 48).astype(
+            int
+        )
+        assert pixels[at, y, x].mean() > pixels[at].mean()
+    assert train_locator(scenes, 1, RUN, pretrained=False)(np.zeros((90, 200, 3), np.uint8)) == []

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from facepad import FacepadError, InputError
+from facepad.training import loop
+from facepad.training.devices import pick_device
+from facepad.training.export import check_export, export
+
+CPU = torch.device("cpu")
+
+
+def fit(run, fingerprint="data"):
+    torch.manual_seed(0)
+    net = nn.Sequential(nn.Linear(2, 8), nn.Dropout(0.1), nn.Linear(8, 1))
+    loop.optimise(
+        net,
+        lambda x: ((net(x)[:, 0] - x.sum(1)) ** 2).mean(),
+        lambda rng: [rng.standard_normal((16, 2), np.float32)],
+        [{"params": [*net.parameters()], "lr": 0.05}],
+        steps=60,
+        name="net",
+        fingerprint=fingerprint,
+        run=run,
+    )
+    return net(torch.ones(2)).item()
+
+
+def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path, monkeypatch):
+    totals = []
+
+    def stop_after_40(items, description, total=None):
+        totals.append(total)
+        for done, item in enumerate(items):
+            if done == 40:
+                raise KeyboardInterrupt
+            yield item
+
+    monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
+    run = loop.Run(CPU, 1, tmp_path, stop_after_40)
+    with pytest.raises(KeyboardInterrupt):
+        fit(run)
+    assert fit(run) == fit(loop.Run(CPU, 1)) == pytest.approx(2, abs=0.2)
+    assert totals == [60, 20]
+    assert fit(run) != fit(loop.Run(CPU, 2))
+    with pytest.raises(InputError, match="other data or settings"):
+        fit(run, "changed data")
+
+
+def test_cuda_without_a_gpu_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert pick_device("auto") == CPU
+    with pytest.raises(InputError, match="no usable GPU"):
+        pick_device("cuda")
+
+
+class Flat(nn.Linear):
+    def forward(self, pixels):
+        return super().forward(pixels.float().flatten(1))
+
+
+def test_an_export_that_differs_from_pytorch_is_refused():
+    examples = np.random.default_rng(0).integers(0, 256, (3, 8, 8, 3), np.uint8)
+    network = export(Flat(192, 32), examples, "float16")
+    assert len(network.onnx) < 192 * 32 * 3
+    with pytest.raises(FacepadError, match="differs from PyTorch"):
+        check_export(Flat(192, 32), network, examples, 0.03)
