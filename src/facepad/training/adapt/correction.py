@@ -4,7 +4,7 @@ It is an SVM with an RBF kernel on PCA of the features, with four safeguards:
 
 - The base margin counts toward the SVM's, so a face that the base gets right teaches nothing.
 - There is no intercept, so the correction fades to zero away from the faces it was fitted on.
-- Simulated recaptures of the live faces must not be lifted toward acceptance.
+- Simulated recaptures of the live faces are attacks, so knowing a person is not enough.
 - Where the base is surer than in any but its worst errors on this camera, its margin stands.
 """
 
@@ -24,6 +24,7 @@ SURE = 3.0
 """A base margin this far from the threshold stands, unless the data shows such errors."""
 _WORST_SHARE = 0.05  # Of a class. So few faces, which may be mislabelled, widen nothing.
 _WANTED = 2.0  # How far from the threshold every face should end up.
+_WANTED_OF_SIMULATED = 0.5  # Less, since some barely differ from their live source.
 _COST = 10.0
 _KERNEL = Kernel("rbf", 1.0)  # The features have a total variance of 1.
 _TEXTURE_SHARE = 1 / 3
@@ -55,9 +56,9 @@ def fit_correction(faces: Observations, texture: str, threshold: float) -> Corre
     low = min(-SURE, float(np.quantile(margins[faces.live], _WORST_SHARE)) - 0.5)
     high = max(SURE, float(np.quantile(margins[faces.attack], 1 - _WORST_SHARE)) + 0.5)
     signs = np.where(faces.live, 1.0, -1.0)
-    shortfalls = _WANTED - signs * margins
-    # These faces ask for no change; they only limit how far others may push them the wrong way.
-    passive = faces.simulated | (margins <= low) | (margins >= high)
+    shortfalls = np.where(faces.simulated, _WANTED_OF_SIMULATED, _WANTED) - signs * margins
+    # A face whose margin stands asks for no change. It only resists a push the wrong way.
+    passive = (margins <= low) | (margins >= high)
     shortfalls[passive] = np.minimum(shortfalls[passive], 0)
     if shortfalls.max() <= 0:
         return None

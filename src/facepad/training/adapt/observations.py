@@ -24,7 +24,6 @@ from facepad.training.recapture import simulate_recapture
 
 MOST_FILES = 1500
 """Of each class. Its clips share as many frames again, which bounds time and memory."""
-_RECAPTURE_EVERY = 2
 _SURROUNDINGS = 4.0
 
 Mask = NDArray[np.bool_]
@@ -90,15 +89,14 @@ def observe(
         index, sample = task
         most = max(MOST_FILES // max(clips[sample.label], 1), 1)
         found = labelled_faces(sample, model.locator, model.enough_pixels)
-        rng = np.random.default_rng([seed, index])
+        rng = np.random.default_rng([seed, index]) if sample.label == "bona_fide" else None
         rows: list[Observation] = []
         left_out: Counter[Reason] = Counter()
-        for turn, (image, face) in enumerate(islice(found, most), index):
+        for image, face in islice(found, most):
             if flaws := model.gate(image, face) if model.gate else ():
                 left_out[flaws[0]] += 1
                 continue
-            recapture = sample.label == "bona_fide" and turn % _RECAPTURE_EVERY == 0
-            for simulated, view in enumerate(_views(image, face, rng if recapture else None)):
+            for simulated, view in enumerate(_views(image, face, rng)):
                 features = model.features_of(*view)
                 margin = model.classifier.margin(features).item()
                 kept = {name: features[name] for name in names}

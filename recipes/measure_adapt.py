@@ -1,0 +1,146 @@
+"""Measure `adapt` with base models that never saw the camera.
+
+Webcams: for each source with 100 or more files of each class, adapt on the first third and test on
+the last, and on the attacks of the fold's other sources. NUAA: adapt on the training split and test
+on the test split. Every part is thinned evenly. Any verdict but bona_fide is a rejection.
+"""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from corpus import Entry, by_source_and_label, corpus_parser, evenly, read_corpus
+from msgspec.structs import replace
+
+import facepad
+from facepad.datasets import Dataset, Sample, read_dataset
+from facepad.features.feature import Embedding
+from facepad.media.discovery import is_video
+from facepad.model.pipeline import FacePolicy
+from facepad.runtime.network import Network
+from facepad.workflows.adapt import Adaptation, adapt
+
+FOLDS = ("A", "B", "C", "nuaa")
+LEAST_FILES = 100
+ADAPT_FILES, TEST_FILES, OTHER_FILES = 150, 120, 40
+NUAA_ADAPT_FILES, NUAA_TEST_FILES = 500, 1000
+"""Files of each class, or attacks of each other source."""
+
+
+class Remembering(Network):
+    """Runs each crop once, since every adapted model shares its base's networks."""
+
+    def __init__(self, onnx: bytes) -> None:
+        super().__init__(onnx)
+        self._outputs: dict[bytes, list[Any]] = {}
+
+    def run(self, batch: Any) -> list[Any]:
+        key = hashlib.sha256(batch.tobytes()).digest()
+        if key not in self._outputs:
+            self._outputs[key] = super().run(batch)
+        return self._outputs[key]
+
+
+def load_base(path: Path) -> facepad.Model:
+    base = facepad.load(path)
+    features = {
+        name: replace(one, extractor=Embedding(Remembering(one.extractor.network.onnx)))
+        if isinstance(one.extractor, Embedding)
+        else one
+        for name, one in base.features.items()
+    }
+    return replace(base, features=features)
+
+
+def error(
+    model: facepad.Model, files: Sequence[Entry | Sample], faces: FacePolicy = "all"
+) -> float:
+    """The percentage of wrong verdicts."""
+    results = model.check_many([file.path for file in files], faces=faces)
+    wrong = [bool(r) != (f.label == "bona_fide") for r, f in zip(results, files, strict=True)]
+    return 100 * float(np.mean(wrong))
+
+
+def show(
+    name: str, before: Sequence[float], after: Sequence[float], done: Adaptation | None
+) -> None:
+    """`before` and `after` are APCER, BPCER and, for a webcam, the other sources' APCER."""
+    rows = [[a, b, (a + b) / 2, *rest] for a, b, *rest in (before, after)]
+    cells = "".join(f"{old:8.2f} ->{new:6.2f}" for old, new in zip(*rows, strict=True))
+    kept = f"  kept the base: {done.objection}" if done and done.objection else ""
+    print(f"{name:10}{cells}{kept}", flush=True)
+
+
+def measure_webcams(base: facepad.Model, fold: list[Entry]) -> list[list[list[float]]]:
+    """For each source, its figures before and after."""
+    stills = by_source_and_label([entry for entry in fold if not is_video(entry.path)])
+    groups = {(group[0].source, group[0].label): group for group in stills}
+    attacks = {
+        s: evenly(group, OTHER_FILES) for (s, label), group in groups.items() if label == "attack"
+    }
+    figures = []
+    for source in attacks:
+        classes = [groups.get((source, label), []) for label in ("attack", "bona_fide")]
+        if classes[0][0].kind != "webcam" or min(map(len, classes)) < LEAST_FILES:
+            continue
+        first = [e for files in classes for e in evenly(files[: len(files) // 3], ADAPT_FILES)]
+        samples = [Sample(e.path, e.label, e.species) for e in first]  # type: ignore[arg-type]
+        done = adapt(base, Dataset(source, samples), source)
+        tests = [evenly(files[-(len(files) // 3) :], TEST_FILES) for files in classes]
+        tests.append([e for other, files in attacks.items() if other != source for e in files])
+        figures.append([[error(model, files) for files in tests] for model in (base, done.model)])
+        show(source, *figures[-1], done)
+    return figures
+
+
+def measure_nuaa(base: facepad.Model, folder: Path) -> None:
+    """Only the largest face is judged, since bystanders appear."""
+    nuaa = read_dataset(folder)
+    train, test = (
+        [
+            evenly([s for s in nuaa.split(split) if s.label == label], most)
+            for label in ("attack", "bona_fide")
+        ]
+        for split, most in (("train", NUAA_ADAPT_FILES), ("test", NUAA_TEST_FILES))
+    )
+    done = adapt(base, Dataset("nuaa", [*train[0], *train[1]]), "nuaa")
+    before, after = ([error(m, files, "largest") for files in test] for m in (base, done.model))
+    show("nuaa", before, after, done)
+
+
+def main() -> None:
+    parser = corpus_parser(__doc__)
+    parser.add_argument("models", type=Path, help="the folder with NAME-without-FOLD.facepad")
+    parser.add_argument("--name", default="default")
+    parser.add_argument("--fold", nargs="+", choices=FOLDS, default=FOLDS)
+    args = parser.parse_args()
+    paths = {fold: args.models / f"{args.name}-without-{fold}.facepad" for fold in args.fold}
+    if missing := [str(path) for path in paths.values() if not path.is_file()]:
+        parser.error(f"missing {', '.join(missing)}")
+    cv2.setNumThreads(1)
+    corpus = read_corpus(args.lists, args.data)
+
+    print(
+        f"{'%':10}" + "".join(f"{name:>17}" for name in ("APCER", "BPCER", "ACER", "others' APCER"))
+    )
+    figures = [
+        row
+        for fold, path in paths.items()
+        if fold != "nuaa"
+        for row in measure_webcams(load_base(path), [e for e in corpus if e.fold == fold])
+    ]
+    if figures:
+        show(f"mean of {len(figures)}", *np.mean(figures, axis=0), None)
+        rise = max(after[2] - before[2] for before, after in figures)
+        print(f"Largest rise in the other sources' APCER: {rise:.2f} points")
+    if "nuaa" in paths:
+        measure_nuaa(load_base(paths["nuaa"]), args.data / "nuaa")
+    print(f"{time.process_time():.0f} s of CPU time")
+
+
+if __name__ == "__main__":
+    main()
