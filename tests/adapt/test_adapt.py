@@ -41,7 +41,7 @@ def shot(person, take=0, camera=DOOR, medium=None):
     if medium == "screen":
         image += (-12, 0, 12) + 12 * np.sin(np.arange(96) * 2.0)[:, np.newaxis]
     elif medium == "paper":
-        image += (-4, 45, 4) + noise.normal(0, 12, (96, 96, 1))
+        image += np.array([-4, 45, 4]) + noise.normal(0, 12, (96, 96, 1))
     image += noise.normal(0, 2, 3) + noise.normal(0, 1, image.shape)
     return image.clip(0, 255).astype(np.uint8)
 
@@ -66,7 +66,7 @@ def recording(save_picture, tmp_path_factory):
                     save_picture(shot(person, take, camera, kind), path)
                     fields = {"split": split(person), "clip": f"{label}{person}", "box_xyxy": BOX}
                     samples.append(Sample(path, label, kind or "", f"p{person}", **fields))
-        return Dataset("door", samples, root=root)
+        return Dataset("door", samples, ["A note that names Ann."], root)
 
     return record
 
@@ -130,6 +130,7 @@ def test_the_model_inherits_from_its_base_and_holds_no_picture(base, done, tmp_p
     assert (model.card.method, model.thresholds) == ("adapt", base.thresholds)
     assert model.card.terms == (*base.card.terms, "The terms of door.")
     assert model.card.training_data == ("nothing", "door: 48 bona fide and 48 attack faces")
+    assert "Ann" in done.notes[0] and "Ann" not in str(model.card)
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         arrays = [np.load(archive.open(name)) for name in names if name.endswith(".npy")]
@@ -253,7 +254,7 @@ def test_from_folders_to_a_calibrated_model_without_pytorch(
     assert run.returncode == 0, run.stderr
     rows = {line.split()[0]: line.split()[1:] for line in run.stdout.splitlines()}
     assert (rows["before"][-1], rows["after"][-1]) == ("50.00%", "0.00%")
-    assert "Left out: 1 files with no face" in run.stdout
+    assert "Left out: files with no face, or attacks with several: 1." in run.stdout
 
     (data / "real" / "0-empty.bmp").unlink()
     final = tmp_path / "final.facepad"

@@ -1,7 +1,7 @@
 """Adapting a model to the user's camera."""
 
+import dataclasses
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,8 +19,8 @@ from facepad.model.loading import locator_terms
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import DataError
 from facepad.runtime.progress import Track, untracked
-from facepad.training.adapt.advice import advice, counts, refuse_unusable
-from facepad.training.adapt.correction import SURE, Correction, fit_correction
+from facepad.training.adapt.advice import advice, counts, overruling, refuse_unusable
+from facepad.training.adapt.correction import Correction, fit_correction
 from facepad.training.adapt.observations import Mask, Observations, observe
 from facepad.training.adapt.trial import Errors, objection
 
@@ -32,7 +32,7 @@ _BY_TIME = (
 )
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Adaptation:
     """`before` and `after` are rates on the faces described by `held_out`.
 
@@ -57,7 +57,9 @@ def adapt(
     it can still fix a threshold, and a test split is never read.
     """
     has_splits = any(sample.split for sample in dataset.samples)
-    dataset = _with_dev_split(dataset, seed)
+    # These may name people and files, so they stay out of the card.
+    reading_notes = list(dataset.notes)
+    dataset = _with_dev_split(dataclasses.replace(dataset, notes=()), seed)
     features = base.features | {TEXTURE: _TEXTURE_FEATURE}
     embeddings = [key for key, one in features.items() if isinstance(one.extractor, Embedding)]
     samples = [sample for sample in dataset.samples if sample.split != "test"]
@@ -73,6 +75,11 @@ def adapt(
     before, after = _compare(held, correction, threshold)
     unfitted, fitted = _compare(training, correction, threshold)
     reason = objection(before, after, fitted.rates.acer < unfitted.rates.acer)
+    if not reason and before.rates.acer == 0:
+        notes.append(
+            f"The held-out faces had no error to mend. On the others, which flatter it, adapting "
+            f"took ACER from {unfitted.rates.acer:.2%} to {fitted.rates.acer:.2%}."
+        )
     if not reason and not has_splits:
         training = seen.faces
         correction = fit_correction(training, TEXTURE, threshold)
@@ -85,17 +92,12 @@ def adapt(
         note = f"It judges as {base.card.name} does: on {dataset.name}, {reason}."
         model = replace(base, card=replace(base.card, name=name, notes=(*base.card.notes, note)))
     else:
-        if correction.low < threshold - SURE:
-            notes.append(
-                "The base model was sure that some of your live faces are attacks, so on this "
-                "camera its sure verdicts can now be overruled. Record every kind of attack that "
-                "matters to you."
-            )
+        notes += overruling(correction, threshold)
         measured = Measurement(held_out, _named(after.rates))
         card = _card(base, name, dataset.name, training, measured, notes)
         classifier = correction.fused_with(base.classifier)
         model = replace(base, features=features, classifier=classifier, card=card)
-    return Adaptation(model, held_out, before.rates, after.rates, reason, notes)
+    return Adaptation(model, held_out, before.rates, after.rates, reason, [*reading_notes, *notes])
 
 
 def _with_dev_split(dataset: Dataset, seed: int) -> Dataset:
@@ -109,7 +111,7 @@ def _with_dev_split(dataset: Dataset, seed: int) -> Dataset:
 
 
 def _held_out(faces: Observations, dataset: Dataset) -> tuple[Mask, list[str]]:
-    """Which faces are held out, and notes on the data and the cut."""
+    """Which faces are held out, and a note on the cut."""
     notes = list(dataset.notes)
     held = np.array([row.sample.split == "dev" for row in faces.rows])
     if not dataset.split("dev"):

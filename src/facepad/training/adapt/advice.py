@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from facepad.datasets.names import some
 from facepad.metrics import auc
 from facepad.model.results import ADVICE
 from facepad.runtime.errors import DataError
+from facepad.training.adapt.correction import SURE, Correction
 from facepad.training.adapt.observations import MOST_FILES, Observations, Seen
 
 LEAST_FACES = 20
@@ -49,7 +49,7 @@ def advice(seen: Seen) -> Iterator[str]:
     )
     if len(people) < ENOUGH_PEOPLE:
         yield (
-            f"Too few people: the bona fide faces name {len(people)}. With fewer than "
+            f"Too few people: {len(people)} named among the bona fide faces. With fewer than "
             f"{ENOUGH_PEOPLE}, expect less gain for people who were not recorded."
         )
     if people and shown and not people & shown:
@@ -58,12 +58,26 @@ def advice(seen: Seen) -> Iterator[str]:
         yield "There is one kind of attack, so nothing was measured on others. Record more kinds."
 
 
+def overruling(correction: Correction, threshold: float) -> Iterator[str]:
+    """A note for each class whose sure verdicts the correction may change."""
+    if correction.low < threshold - SURE:
+        yield (
+            "The base model took some of your live faces for attacks with confidence, so such "
+            "verdicts can now be overruled. Record every kind of attack that matters to you."
+        )
+    if correction.high > threshold + SURE:
+        yield (
+            "The base model took some of your attacks for live faces with confidence, so such "
+            "verdicts can now be overruled. Try the model on people who were not recorded."
+        )
+
+
 def _left_out(seen: Seen) -> Iterator[str]:
     causes = [
-        f"{count:,} files with no face, or attacks with several"
+        f"files with no face, or attacks with several: {count:,}"
         if reason == "no_face"
-        else f"{count:,} faces that are {reason} ({ADVICE[reason]})"
+        else f"{reason} ({ADVICE[reason]}): {count:,}"
         for reason, count in seen.left_out.most_common()
     ]
     if causes:
-        yield f"Left out: {some(causes, len(causes))}."
+        yield f"Left out: {'; '.join(causes)}."

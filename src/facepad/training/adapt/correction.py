@@ -23,10 +23,10 @@ from facepad.training.pca import fit_pca, fit_scaling, project
 SURE = 3.0
 """A base margin this far from the threshold stands, unless the data shows such errors."""
 _WORST_SHARE = 0.05  # Of a class. So few faces, which may be mislabelled, widen nothing.
-_WANTED = 2.0  # How far from the threshold every face should end up.
+_WANTED = 3.0  # How far from the threshold every face should end up.
 _WANTED_OF_SIMULATED = 0.5  # Less, since some barely differ from their live source.
 _COST = 10.0
-_KERNEL = Kernel("rbf", 1.0)  # The features have a total variance of 1.
+_KERNEL = Kernel("rbf", 0.7)  # The features have a total variance of 1.
 _TEXTURE_SHARE = 1 / 3
 _COMPONENTS = 64
 _SKETCH = 64
