@@ -19,6 +19,7 @@ from facepad.datasets import Label
 from facepad.faces.crops import cut
 from facepad.faces.face import Face, clip_box
 from facepad.faces.finding import find_faces
+from facepad.features.lbp import to_gray
 from facepad.media.resize import resize
 from facepad.media.video import Frame
 from facepad.model.pipeline import Model
@@ -103,7 +104,7 @@ class Recorder:
 
     def _remember(self, image: Pixels, face: Face) -> bool:
         """Whether the frame is new. The same pixels are compared, since a face's box jitters."""
-        small = np.asarray(cv2.cvtColor(resize(image, _THUMBNAIL, _THUMBNAIL), cv2.COLOR_RGB2GRAY))
+        small = to_gray(resize(image, _THUMBNAIL, _THUMBNAIL))
         box = np.multiply(clip_box(face.box_xyxy, image.shape), _THUMBNAIL)
         left, top, right, bottom = (box // (image.shape[1::-1] * 2)).tolist()
         region = (left, top, right + 1, bottom + 1)

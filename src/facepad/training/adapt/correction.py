@@ -82,8 +82,8 @@ def _fit_projection(faces: Observations, texture: str) -> Projection:
     shares = {name: _TEXTURE_SHARE if name == texture else 1 - _TEXTURE_SHARE for name in features}
     scaling = fit_scaling(features, shares, roots=[texture])
     axes = fit_pca(scaling, features, _COMPONENTS).axes
-    sketch = np.random.default_rng(0).standard_normal((_SKETCH, axes.shape[1]), np.float32)
-    sketch = (sketch - sketch @ axes.T @ axes) / np.float32(_SKETCH**0.5)
+    drawn = np.random.default_rng(0).standard_normal((_SKETCH, axes.shape[1]), np.float32)
+    sketch = (drawn - drawn @ axes.T @ axes) / np.float32(_SKETCH**0.5)
     return Projection(scaling.blocks, scaling.mean, np.concatenate([axes, sketch]))
 
 
