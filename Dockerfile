@@ -2,7 +2,7 @@ FROM python:3.13-slim
 
 COPY pyproject.toml README.md LICENSE /tmp/facepad/
 COPY src /tmp/facepad/src
-RUN pip install --no-cache-dir "/tmp/facepad[serve]" \
+RUN pip install --no-cache-dir "/tmp/facepad[serve,fit]" \
     && rm -r /tmp/facepad \
     && useradd --uid 10001 --no-create-home facepad
 

@@ -19,6 +19,7 @@ from facepad.runtime.part import Part
 
 HUB_REPOSITORY = "opencv/face_detection_yunet"
 HUB_FILE = "face_detection_yunet_2023mar.onnx"
+_ERRORS_ONLY = 2
 
 
 class YuNet(Part, frozen=True, tag="yunet"):
@@ -32,14 +33,16 @@ class YuNet(Part, frozen=True, tag="yunet"):
         self.network.open()  # Unlike OpenCV, this refuses a graph that names other files.
         return threading.local()
 
+    def _detector(self) -> cv2.FaceDetectorYN:
+        weights, no_config = np.frombuffer(self.network.onnx, np.uint8), np.empty(0, np.uint8)
+        cv2.utils.logging.setLogLevel(_ERRORS_ONLY)  # OpenCV 5 warns of its own default target.
+        return cv2.FaceDetectorYN.create("onnx", weights, no_config, (320, 320), self.threshold)
+
     def __call__(self, image_rgb: Pixels) -> list[Face]:
         small = shrink_to(image_rgb, self.long_side)
         try:
             if not hasattr(self._local, "detector"):
-                weights, no_config = np.frombuffer(self.network.onnx, np.uint8), np.empty(0, "u1")
-                self._local.detector = cv2.FaceDetectorYN.create(
-                    "onnx", weights, no_config, (320, 320), self.threshold
-                )
+                self._local.detector = self._detector()
             self._local.detector.setInputSize(small.shape[1::-1])
             rows = self._local.detector.detect(cv2.cvtColor(small, cv2.COLOR_RGB2BGR))[1]
         except cv2.error as error:
