@@ -17,12 +17,12 @@ def describe(landmarker, simulate, save_picture, tmp_path):
     save_picture(simulate(True, 0), tmp_path / "a.bmp")
     usual = AlignedCrop(landmarker, "eyes", 60), Ovlbp()
 
-    def features(box=(120, 66, 212, 178), view=None, crop=None, size=60, cache="cache"):
+    def features(box=(120, 66, 212, 178), view=None, crop=None, size=60, light=None, cache="cache"):
         work = Work(tmp_path / cache, threads=1)
         sample = Sample(tmp_path / "a.bmp", "bona_fide", box_xyxy=box)
         (frame,) = frames.Finder(None, landmarker).frames([sample], [None], work)
         parts = changed(usual[0], **crop or {}), changed(usual[1], size=size)
-        return frames.extract([replace(frame, view=view or View())], *parts, work, "")
+        return frames.extract([replace(frame, view=view or View(), light=light)], *parts, work, "")
 
     return features
 
@@ -35,7 +35,13 @@ def test_a_second_run_decodes_nothing(describe, monkeypatch):
 
 @pytest.mark.parametrize(
     "change",
-    [{"box": (150, 90, 230, 200)}, {"view": View(flip=True)}, {"crop": {"scale": 2}}, {"size": 35}],
+    [
+        {"box": (150, 90, 230, 200)},
+        {"view": View(flip=True)},
+        {"crop": {"scale": 2}},
+        {"size": 35},
+        {"light": 0},
+    ],
 )
 def test_a_changed_setting_reads_no_stale_features(describe, change):
     assert not np.array_equal(describe(), describe(**change))

@@ -20,6 +20,7 @@ from facepad.runtime.errors import InputError
 from facepad.training.papers import hybrid, sweep, vote
 from facepad.training.papers.cache import Work
 from facepad.training.papers.frames import Finder, Frame, is_live, split_frames, with_faces
+from facepad.training.papers.network import check_trainable
 from facepad.training.papers.selection import best
 from facepad.training.papers.settings import Method, Options, Settings
 
@@ -58,6 +59,7 @@ class _Fitted:
     features: dict[str, Feature]
     classifier: Classifier
     dev_margins: Floats
+    """Those of the dev frames, and after them those of any relit copies."""
     chosen: str
     schedule: str | None
 
@@ -74,6 +76,8 @@ def train_paper(
     """Choose settings on the dev split, then fit the classifier to train and dev together."""
     dataset = with_dev_split(dataset, options.seed)
     settings = options.settings(method, dataset.name)
+    if design.fusion != "mlbp":
+        check_trainable(settings, work)
     per_video = options.frames or (VOTE_FRAMES_PER_VIDEO if method == "vote" else None)
     train, dev = (
         with_faces(split_frames(dataset, split, finder, per_video, work))
@@ -85,7 +89,8 @@ def train_paper(
         fitted = _fit_vote(train, dev, finder, settings, work)
 
     live, dev_live = is_live([*train, *dev]), is_live(dev)
-    rates = error_rates(fitted.dev_margins[dev_live], fitted.dev_margins[~dev_live], 0.0)
+    margins = fitted.dev_margins[: len(dev)]
+    rates = error_rates(margins[dev_live], margins[~dev_live], 0.0)
     backbone = [f"The terms of the backbone {settings.backbone}."] if fitted.schedule else []
     card = Card(
         name,

@@ -24,9 +24,11 @@ from facepad.media.pictures import read_picture
 from facepad.media.video import sample_frames
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.errors import DataError, InputError
+from facepad.training.augment import recolour
 from facepad.training.papers.cache import Work, digest, file_digest
 
 Extract = Callable[[Pixels], Floats]
+_RELIGHTING = 2.0
 _CHUNK = 128  # Frames to a cache file, and so the most work that an interruption loses.
 
 
@@ -40,11 +42,14 @@ class Frame:
     number: int
     points: Floats | None
     view: View = PLAIN
+    light: int | None = None
+    """The seed of a simulated change of exposure and colour."""
 
     @property
     def identity(self) -> tuple[object, ...]:
         """All that a crop of the frame depends on."""
-        return self.content, self.number, self.points, self.view
+        relit = () if self.light is None else (self.light,)
+        return self.content, self.number, self.points, self.view, *relit
 
 
 @dataclass(frozen=True)
@@ -132,6 +137,11 @@ def augmented(frames: Sequence[Frame], views: Sequence[View], copies: int) -> li
     ]
 
 
+def relit(frames: Sequence[Frame]) -> list[Frame]:
+    """Each frame as another room or camera setting might show it."""
+    return [replace(frame, light=at) for at, frame in enumerate(frames)]
+
+
 def pictures(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Pixels]]:
     """Each frame with its picture. A run of frames from one file, in order, decodes it once."""
     for path, group in groupby(frames, lambda frame: frame.sample.path):
@@ -145,7 +155,10 @@ def pictures(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Pixels]]:
 def crops(frames: Iterable[Frame], crop: AlignedCrop) -> Iterator[Pixels]:
     for frame, image in pictures(frames):
         assert frame.points is not None
-        yield crop.cut(image, frame.points, frame.view)
+        cut = crop.cut(image, frame.points, frame.view)
+        if frame.light is not None:
+            cut = recolour(cut, np.random.default_rng(frame.light), _RELIGHTING)
+        yield cut
 
 
 def extract(

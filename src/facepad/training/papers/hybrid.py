@@ -19,6 +19,7 @@ from facepad.training.papers.frames import (
     augmented,
     extract,
     is_live,
+    relit,
     with_faces,
 )
 from facepad.training.papers.network import Tuned, fine_tune
@@ -40,16 +41,19 @@ def describe(frames: Sequence[Frame], features: Mapping[str, Feature], work: Wor
 
 @dataclass(frozen=True)
 class Training:
-    """The features of the train and dev frames, and of their augmented copies.
+    """The features of the train and dev frames and of their augmented copies, train first.
 
-    Rows are in the order: train, its copies, dev, its copies. Settings are chosen by fitting the
-    first two and scoring the third, and the final classifier fits them all.
+    Settings are chosen by fitting the first `train_rows` and scoring `dev_values`; the final
+    classifier fits all rows. Dev frames often share the training frames' sessions, and then every
+    setting is perfect on them. So `dev_values` holds each twice: as it is, and relit.
     """
 
     parts: dict[str, Feature]
     values: Features
     live: NDArray[np.bool_]
-    dev_rows: slice
+    train_rows: int
+    dev_values: Features
+    dev_live: NDArray[np.bool_]
 
     @classmethod
     def of(
@@ -65,21 +69,17 @@ class Training:
             augmented(frames, settings.views, settings.classifier_copies) for frames in (train, dev)
         )
         frames, start = [*train, *train_copies, *dev, *dev_copies], len(train) + len(train_copies)
-        values = describe(frames, parts, work)
-        return cls(parts, values, is_live(frames), slice(start, start + len(dev)))
-
-    @property
-    def dev_live(self) -> NDArray[np.bool_]:
-        return self.live[self.dev_rows]
+        values, others = describe(frames, parts, work), describe(relit(dev), parts, work)
+        dev_values = {
+            name: np.concatenate([values[name][start : start + len(dev)], others[name]])
+            for name in parts
+        }
+        return cls(parts, values, is_live(frames), start, dev_values, is_live([*dev, *dev]))
 
     def validate(self, choices: Sequence[Choice], work: Work) -> dict[Choice, Floats]:
         """Each choice's margins on the dev frames, fitted without them."""
-        rows = slice(self.dev_rows.start)
-        fitted, held_out = (
-            {name: values[part] for name, values in self.values.items()}
-            for part in (rows, self.dev_rows)
-        )
-        return sweep(choices, fitted, self.live[rows], held_out, work)
+        fitted = {name: values[: self.train_rows] for name, values in self.values.items()}
+        return sweep(choices, fitted, self.live[: self.train_rows], self.dev_values, work)
 
     def fit(self, choice: "Choice | ScoreFusion") -> Classifier:
         """The final classifier."""

@@ -56,11 +56,17 @@ def load_encoder(settings: Settings) -> Encoder:
     return build_encoder(backbone, settings.size, settings.layers, settings.dropout)
 
 
+def check_trainable(settings: Settings, work: Work) -> None:
+    """Name a missing device or backbone now, and not after the faces have been found."""
+    pick_device(work.device)
+    providers_for(work.device)
+    load_encoder(settings)
+
+
 def fine_tune(frames: Sequence[Frame], crop: AlignedCrop, settings: Settings, work: Work) -> Tuned:
     """Train on frames with faces, or take up what the cache holds of the same training."""
     if work.threads:
         torch.set_num_threads(work.threads)
-    providers_for(work.device)  # Extraction needs the device too; say so before training.
     encoder = load_encoder(settings)
     pictures = [*frames, *augmented(frames, settings.views, settings.copies)]
     full_steps = settings.epochs * math.ceil(len(pictures) / settings.batch)

@@ -16,6 +16,7 @@ from facepad.training.papers import hybrid
 from facepad.training.papers.cache import Work
 from facepad.training.papers.frames import Finder, Frame, is_live, split_frames, with_faces
 from facepad.training.papers.hybrid import ScoreFusion, Training
+from facepad.training.papers.network import check_trainable
 from facepad.training.papers.selection import best, loss, pooled_error
 from facepad.training.papers.settings import Options, Settings
 from facepad.training.papers.sweep import (
@@ -145,8 +146,8 @@ class _Experiment:
             count_frames("Test", self.test) + " Those count as rejected.",
             self.tuned.schedule,
             f"PCA and the SVMs fit {self.settings.classifier_copies} pictures a frame. The "
-            "validation frames choose their settings and then join their training data; the "
-            "network never trains on them.",
+            "validation frames, as they are and with simulated changes of light, choose their "
+            "settings and then join their training data. The network never trains on them.",
         ]
 
 
@@ -156,6 +157,7 @@ def reproduce_hybrid(dataset: Dataset, finder: Finder, options: Options, work: W
         raise DataError(f"{dataset.name} has no test split; give it train and test splits")
     name = dataset.name.removesuffix("-overall")
     networks = 1 + sum(map(len, published.CASIA_SUBSETS.values())) if name == _CASIA else 1
+    check_trainable(options.settings("hybrid", dataset.name), work)
     experiment = _Experiment(dataset, finder, options, networks, work)
     measured = experiment.measure(grid([0.0, 1.0, *FUSED_SHARES]))
 

@@ -19,6 +19,7 @@ from facepad.training.papers.frames import (
     require_both_classes,
     with_faces,
 )
+from facepad.training.papers.network import check_trainable
 from facepad.training.papers.selection import best, pooled_error
 from facepad.training.papers.settings import Options
 from facepad.training.papers.vote import CNN, FUSED, OVLBP, VOTED, Candidate
@@ -78,6 +79,7 @@ def reproduce_vote(
     settings = options.settings("vote", dataset.name, repeats)
     quotas = vote_protocol.draw(dataset, options.seed)
     splits = vote_protocol.random_splits(dataset, list(quotas), repeats, options.seed)
+    check_trainable(settings, work)
     frames = finder.frames(list(quotas), list(quotas.values()), work)
     faces = with_faces(frames)
     for split in splits:
