@@ -1,14 +1,18 @@
 """Train `default` and `fast` on the corpus, or on all of it but one fold."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 from corpus import corpus_parser, read_corpus, read_sources
+from msgspec.structs import replace
 from pools import teacher_pools, unlabelled_pool
 
-from facepad.classifiers.fusion import Cascade
+from facepad.classifiers.fusion import Cascade, Classifier, WeightedSum
+from facepad.classifiers.linear import Linear
 from facepad.cli.common import track
 from facepad.faces.locator import Locator
+from facepad.features.feature import Feature
 from facepad.model.card import Card
 from facepad.model.loading import SHIPPED_TERMS
 from facepad.runtime.network import Network
@@ -22,7 +26,20 @@ from facepad.training.loop import Run
 LARGE = Settings()
 SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=1800, frozen_stages=3)
 TAUGHT_VIEWS = 12_000
-UNSURE = (-2.0, 3.0)
+UNSURE = (-3.2, 2.8)
+"""The small network's margins between which the large one is asked."""
+PRIOR = math.log(0.58 / 0.42)
+"""The simulated pools make 58% of the views attacks. This brings a margin back to even odds."""
+
+
+def even_odds(head: Linear) -> Linear:
+    return replace(head, bias=head.bias + PRIOR)
+
+
+def classifiers(small_head: Linear, large_head: Linear) -> dict[str, Classifier]:
+    small, large = even_odds(small_head), even_odds(large_head)
+    both = WeightedSum((large, small), (0.7, 0.3))
+    return {"fast": small, "default": Cascade(small, both, *UNSURE)}
 
 
 def card(name: str, lists: Path, sources: set[str]) -> Card:
@@ -51,7 +68,7 @@ def main() -> None:
     locator = Locator(Network((args.work / "locator.onnx").read_bytes()), LONG_SIDE, THRESHOLD)
     run = Run(pick_device("auto"), 0, args.work / f"checkpoints{suffix}", track)
 
-    def save(name: str, features: dict, classifier: object) -> None:
+    def save(name: str, features: dict[str, Feature], classifier: Classifier) -> None:
         about = card(name + suffix, args.lists, {entry.source for entry in entries})
         assemble(locator, features, classifier, about).save(args.work / f"{name}{suffix}.facepad")
 
@@ -59,12 +76,13 @@ def main() -> None:
     teacher = finetune(pools, LARGE, run)
     large, large_head = teacher.parts("large", views_for(pools, LARGE)(np.random.default_rng(0))[0])
     if args.large_only:
-        save("default", {"large": large}, large_head)
+        save("default", {"large": large}, even_odds(large_head))
         return
     student = distil(teacher, [*pools, unlabelled_pool(entries, locator)], SMALL, TAUGHT_VIEWS, run)
     small, small_head = student.parts("small", views_for(pools, SMALL)(np.random.default_rng(0))[0])
-    save("fast", {"small": small}, small_head)
-    save("default", {"small": small, "large": large}, Cascade(small_head, large_head, *UNSURE))
+    chosen = classifiers(small_head, large_head)
+    save("fast", {"small": small}, chosen["fast"])
+    save("default", {"small": small, "large": large}, chosen["default"])
 
 
 if __name__ == "__main__":
