@@ -92,5 +92,5 @@ def reproduce(
     else:
         result = vote.reproduce_vote(dataset, finder, options, work, repeats or 3)
     result.write(out)
-    print(result.tables[0].markdown())
-    print(printable(f"\nWrote {out / report.MARKDOWN}"))
+    print(result.tables[0].markdown(), end="\n\n")
+    print(printable(f"Wrote {out / report.MARKDOWN}"))

@@ -91,5 +91,6 @@ def _show(cell: Cell) -> str:
     if cell is None:
         return ""
     if isinstance(cell, str):
-        return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(cell.split()))
+        line = "".join(char if char.isprintable() else " " for char in cell)
+        return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", line)
     return " / ".join(f"{value:.3f}" for value in np.atleast_1d(cell))
