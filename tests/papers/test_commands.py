@@ -5,10 +5,15 @@ import sys
 import av
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
 import facepad
 from facepad.classifiers.fusion import WeightedSum
+from facepad.cli.app import app
 from facepad.runtime.errors import DataError
+from facepad.server.app import create_app
+from facepad.server.settings import Settings
 from facepad.training.papers import network, sweep
 from facepad.workflows.reproduce import published
 from facepad.workflows.reproduce.report import with_missed
@@ -55,7 +60,7 @@ def test_a_trained_model_judges_new_frames(
     out.unlink()
 
 
-def test_both_methods_check_without_pytorch_or_scikit_learn(command, manifest, cache, tmp_path):
+def test_models_check_without_pytorch_and_serve_and_evaluate(command, manifest, cache, tmp_path):
     for method in ("hybrid", "vote"):
         out = ["--out", tmp_path / method, "--epochs", 1, "--method", method]
         command("train", manifest, *out, *(["--checkpoints", cache] if method == "hybrid" else []))
@@ -70,6 +75,17 @@ def test_both_methods_check_without_pytorch_or_scikit_learn(command, manifest, c
         [sys.executable, "-c", code, picture], cwd=tmp_path, text=True
     )
     assert printed.split() == ["bona_fide"] * 2
+
+    for method in ("hybrid", "vote"):
+        with TestClient(
+            create_app(facepad.load(tmp_path / method), Settings()), "http://localhost"
+        ) as client:
+            reply = client.post("/v1/check", files={"file": (picture.name, picture.read_bytes())})
+        assert reply.json()["verdict"] == "bona_fide", reply.text
+        report = tmp_path / f"{method}-report"
+        words = ["evaluate", manifest, "--model", tmp_path / method, "--out", report]
+        CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+        assert json.loads((report / "metrics.json").read_text())["acer"] == 0
 
 
 @pytest.mark.parametrize(
