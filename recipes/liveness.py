@@ -12,6 +12,7 @@ from facepad.classifiers.fusion import Cascade, Classifier, WeightedSum
 from facepad.classifiers.linear import Linear
 from facepad.cli.common import track
 from facepad.faces.locator import Locator
+from facepad.faces.quality import Gate
 from facepad.features.feature import Feature
 from facepad.model.card import Card
 from facepad.model.loading import SHIPPED_TERMS
@@ -25,6 +26,8 @@ from facepad.training.loop import Run
 
 LARGE = Settings()
 SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=1800, frozen_stages=3)
+GATE = Gate(needs_colour=True)
+"""Grey attacks would pass nearly three times as often as the same ones in colour."""
 TAUGHT_VIEWS = 12_000
 UNSURE = (-3.2, 2.8)
 """The small network's margins between which the large one is asked."""
@@ -70,7 +73,8 @@ def main() -> None:
 
     def save(name: str, features: dict[str, Feature], classifier: Classifier) -> None:
         about = card(name + suffix, args.lists, {entry.source for entry in entries})
-        assemble(locator, features, classifier, about).save(args.work / f"{name}{suffix}.facepad")
+        model = assemble(locator, features, classifier, about)
+        replace(model, gate=GATE).save(args.work / f"{name}{suffix}.facepad")
 
     pools = teacher_pools(entries, locator)
     teacher = finetune(pools, LARGE, run)

@@ -65,6 +65,10 @@ def test_what_is_no_face_never_passes(model, name):
     assert not model.check(picture, box_xyxy=(100, 60, 300, 300))
 
 
+def test_a_grey_picture_is_not_judged(model, portrait):
+    assert model.check(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY)).reasons == ("no_colour",)
+
+
 def test_threads_share_one_model(model, portrait):
     pictures = [np.roll(portrait, shift, axis=1) for shift in range(0, 48, 4)]
     assert model.check_many(pictures, threads=4) == [model.check(p) for p in pictures]

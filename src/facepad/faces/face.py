@@ -1,7 +1,7 @@
 """A located face."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Face:
     box_xyxy: Box
     landmarks: Floats | None = None
     confidence: float = 1.0
+    unclear: bool = False
+    """The locator has doubts, as it does of a face that is sideways, covered or not human."""
 
     @property
     def width(self) -> int:
@@ -43,7 +45,9 @@ class Face:
     def moved(self, x: int, y: int) -> "Face":
         left, top, right, bottom = self.box_xyxy
         landmarks = None if self.landmarks is None else self.landmarks + np.array([x, y])
-        return Face((left + x, top + y, right + x, bottom + y), landmarks, self.confidence)
+        return replace(
+            self, box_xyxy=(left + x, top + y, right + x, bottom + y), landmarks=landmarks
+        )
 
 
 def area(box: Box) -> int:

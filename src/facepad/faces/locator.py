@@ -23,6 +23,7 @@ CHANNELS = 15
 the box's centre and the five landmarks."""
 _PAD_TO = 32
 _CANDIDATE = 0.3
+_CLEAR = 0.95
 _SURE, _SURE_WIDTH = 0.99, 28  # A confidence, and a width in network pixels.
 _CLOSE_SCALE, _CLOSE_SIDE = 1.8, 96
 _SAME_FACE = 0.45  # Boxes that share this much of the smaller one are the same face.
@@ -42,7 +43,7 @@ class Locator(Part, frozen=True, tag="locator"):
             sure = face.confidence > _SURE and face.width > sure_width
             found = face if sure else self._look_closer(image_rgb, face)
             if found and all(iou(found.box_xyxy, other.box_xyxy) < _SAME_FACE for other in faces):
-                faces.append(found)
+                faces.append(replace(found, unclear=found.confidence < _CLEAR))
         return faces
 
     def _look_closer(self, image_rgb: Pixels, candidate: Face) -> Face | None:

@@ -12,8 +12,17 @@ from facepad.media.resize import resize
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.part import Part
 
-Flaw = Literal["face_too_small", "too_dark", "overexposed", "blurred", "face_cut_off"]
+Flaw = Literal[
+    "face_too_small",
+    "too_dark",
+    "overexposed",
+    "blurred",
+    "face_cut_off",
+    "face_unclear",
+    "no_colour",
+]
 _SIDE = 48
+_GREY_SPREAD = 4  # Levels between channels that compression can leave in a grey picture.
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,13 @@ def measure(face_rgb: Pixels) -> Quality:
     )
 
 
+def is_grey(image_rgb: Pixels) -> bool:
+    """Whether the whole picture is black and white, as a grey print in a room is not."""
+    sampled = cv2.resize(image_rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST)
+    red, green, blue = cv2.split(sampled)
+    return max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) <= _GREY_SPREAD
+
+
 class Gate(Part, frozen=True, tag="gate"):
     """The limits within which a model's verdict can be trusted."""
 
@@ -55,6 +71,7 @@ class Gate(Part, frozen=True, tag="gate"):
     min_highlight: float = 35.0
     max_burnt: float = 0.6
     min_sharpness: float = 0.3
+    needs_colour: bool = False
 
     def __call__(self, image_rgb: Pixels, face: Face, reduction: int = 1) -> tuple[Flaw, ...]:
         """The face's flaws. The picture was shrunk `reduction` times as it was decoded."""
@@ -68,5 +85,7 @@ class Gate(Part, frozen=True, tag="gate"):
             "overexposed": quality.burnt > self.max_burnt,
             "blurred": quality.sharpness < self.min_sharpness,
             "face_cut_off": cut_off or tight,
+            "face_unclear": face.unclear,
+            "no_colour": self.needs_colour and is_grey(image_rgb),
         }
         return tuple(flaw for flaw, failed in checks.items() if failed)
