@@ -56,8 +56,10 @@ def fit_machine(vectors: Floats, live: NDArray[np.bool_], kernel: Kernel, cost: 
         # A vector is dropped once at most, so the loop ends.
         kept = np.union1d(working[solver.support_], working[tried[working] > 1])
         growth = 8 if len(kept) > 0.9 * len(working) else 1  # Then most vectors are support.
-        working = np.concatenate([kept, breaking[: max(growth * len(kept), _FIRST_SET)]])
+        added = max(min(growth * len(kept), _LARGEST_SET - len(kept)), _FIRST_SET)
+        working = np.concatenate([kept, breaking[:added]])
 
+    # The support vectors alone outgrow the working set: leave all N to libsvm, which is slow.
     name = "poly" if kernel.name == "polynomial" else kernel.name
     solver = SVC(
         C=cost, kernel=name, gamma=kernel.gamma, coef0=1, class_weight=weights, cache_size=2000
