@@ -245,3 +245,9 @@ def test_damage_gives_frames_or_an_input_error(kind):
 def test_a_long_animation_stops_at_the_limit(kind):
     with pytest.raises(LimitError, match="longer than 2 seconds"):
         list(sample_frames(animation("L" * 12, kind), limits=ClipLimits(seconds=2)))
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm():
+    data = video("LLLL")
+    assert b"Lavf" in data
+    assert len(list(sample_frames(data.replace(b"Lavf", b"\xe9\xff\xfe\xe9"), None))) == 4

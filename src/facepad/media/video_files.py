@@ -22,6 +22,8 @@ VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
 
 # These containers hold their own frames. A playlist is none of them, and no protocol is allowed,
 # so FFmpeg reads nothing but the bytes that it is handed.
+# Cameras write tags that are not UTF-8. PyAV 19 accepts them, and has dropped the option to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _SEALED = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
 _UNREADABLE = (
     "not a readable picture (JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF) or video "
@@ -169,7 +171,7 @@ def _opened(file: BinaryIO, limits: ClipLimits) -> Iterator[InputContainer]:
             "r",
             options=_decoder_options(limits),
             container_options=_SEALED,
-            metadata_errors="replace",
+            **ANY_TAGS,
         )
     except (av.FFmpegError, OSError, ValueError) as error:
         raise InputError(_UNREADABLE) from error

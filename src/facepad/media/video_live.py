@@ -12,7 +12,7 @@ import av
 import cv2
 
 from facepad.media.video import CLIP_LIMITS, Decoded, Frame, RgbFrame, decode_frames, to_frame
-from facepad.media.video_files import VideoPacket, present, video_stream
+from facepad.media.video_files import ANY_TAGS, VideoPacket, present, video_stream
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
 
@@ -130,7 +130,7 @@ def _network(address: str) -> _Frames:
     }
     try:
         with av.open(
-            address, "r", container_options=options, timeout=_TIMEOUT, metadata_errors="replace"
+            address, "r", container_options=options, timeout=_TIMEOUT, **ANY_TAGS
         ) as container:
             stream = video_stream(container, CLIP_LIMITS)
             is_recording = container.duration or container.format.name == "hls"
