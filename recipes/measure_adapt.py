@@ -21,6 +21,7 @@ from facepad.datasets import Dataset, Sample, read_dataset
 from facepad.features.feature import Embedding
 from facepad.media.discovery import is_video
 from facepad.model.pipeline import FacePolicy
+from facepad.runtime.errors import DataError
 from facepad.runtime.network import Network
 from facepad.workflows.adapt import Adaptation, adapt
 
@@ -89,10 +90,19 @@ def measure_webcams(base: facepad.Model, fold: list[Entry]) -> list[list[list[fl
             continue
         first = [e for files in classes for e in evenly(files[: len(files) // 3], ADAPT_FILES)]
         samples = [Sample(e.path, e.label, e.species) for e in first]  # type: ignore[arg-type]
-        done = adapt(base, Dataset(source, samples), source)
+        try:
+            done = adapt(base, Dataset(source, samples), source)
+        except DataError as refusal:  # Its user is left with the base.
+            print(refusal)
+            done = None
         tests = [evenly(files[-(len(files) // 3) :], TEST_FILES) for files in classes]
         tests.append([e for other, files in attacks.items() if other != source for e in files])
-        figures.append([[error(model, files) for files in tests] for model in (base, done.model)])
+        figures.append(
+            [
+                [error(model, files) for files in tests]
+                for model in (base, done.model if done else base)
+            ]
+        )
         show(source, *figures[-1], done)
     return figures
 
