@@ -28,7 +28,7 @@ from facepad.cli.data_options import (
     chosen_target,
     print_notes,
 )
-from facepad.runtime.files import refuse_overwrite
+from facepad.runtime.files import prepare_outputs, refuse_overwrite
 
 
 def calibrate(
@@ -54,7 +54,6 @@ def calibrate(
     """
     from facepad.datasets import read_dataset
     from facepad.evaluation import Target
-    from facepad.evaluation.outputs import prepare_outputs
     from facepad.evaluation.wording import percent
     from facepad.model.loading import load
     from facepad.workflows import calibrate as workflow

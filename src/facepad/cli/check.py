@@ -27,7 +27,7 @@ from facepad.cli.common import (
     verdict_cell,
 )
 from facepad.runtime.errors import InputError
-from facepad.runtime.files import refuse_overwrite
+from facepad.runtime.files import prepare_outputs, refuse_overwrite
 
 if TYPE_CHECKING:
     from facepad.workflows.batch import Outcome
@@ -81,8 +81,6 @@ def check(
     with ExitStack() as stack:
         write: Callable[[str], None] = typer.echo
         if output:
-            from facepad.evaluation.outputs import prepare_outputs
-
             prepare_outputs(output.parent, [output], map(Path, chain([model], find_media(paths))))
             refuse_overwrite(output, force or resume)
             journal = open_journal(output, job.settings, find_media(paths), resume)

@@ -18,6 +18,7 @@ from facepad.cli.common import (
 from facepad.cli.data_options import LayoutOption, ProtocolOption
 from facepad.runtime.errors import InputError
 from facepad.runtime.extras import require
+from facepad.runtime.files import prepare_outputs
 
 
 class Paper(StrEnum):
@@ -72,7 +73,6 @@ def reproduce(
         raise InputError("--frames is an option of hybrid alone, and --repeats of vote alone")
     require("train")
     from facepad.datasets import read_dataset
-    from facepad.evaluation.outputs import prepare_outputs
 
     dataset, finder = read_dataset(data, layout, protocol), paper.make_finder(locator, landmarks)
 

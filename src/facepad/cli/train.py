@@ -11,7 +11,7 @@ from facepad.cli import paper_options as paper
 from facepad.cli.common import Device, DeviceOption, ForceOption, printable, track
 from facepad.cli.data_options import LayoutOption, ProtocolOption, print_notes
 from facepad.runtime.extras import require
-from facepad.runtime.files import refuse_overwrite
+from facepad.runtime.files import prepare_outputs, refuse_overwrite
 
 
 class Method(StrEnum):
@@ -62,7 +62,6 @@ def train(
 ) -> None:
     """Adapt a model to your camera, or train a new one, on labelled pictures or videos."""
     from facepad.datasets import read_dataset
-    from facepad.evaluation.outputs import prepare_outputs
     from facepad.model.loading import choose_locator
 
     tuning = (context, epochs, augment, layer_decay, frames, quick or None, quick_steps)

@@ -11,13 +11,12 @@ from pathlib import Path
 import jinja2
 
 from facepad.evaluation.gallery import Mistake
-from facepad.evaluation.outputs import prepare_outputs
 from facepad.evaluation.plots import det_png, histogram_png
 from facepad.evaluation.score_file import scores_as_csv
 from facepad.evaluation.scores import Run
 from facepad.evaluation.summary import Summary, summarise
 from facepad.evaluation.wording import merged_notes, percent, percent_range
-from facepad.runtime.files import atomic_path
+from facepad.runtime.files import atomic_path, prepare_outputs
 
 _REPORT_FILE = re.compile(r"report\.html|metrics\.json|(det|histogram)(-\d+)?\.png", re.IGNORECASE)
 _SCORE_FILE = re.compile(r"scores(-dev)?(-\d+)?\.csv", re.IGNORECASE)

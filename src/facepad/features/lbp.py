@@ -73,6 +73,9 @@ def to_gray(crop_rgb: Pixels) -> Pixels:
 class Mlbp(Part, frozen=True, tag="mlbp"):
     """Maps N RGB crops to (N, 3732) MLBP values."""
 
+    def __post_init__(self) -> None:
+        require("fit")  # As the model loads, not at the first face that needs it.
+
     def __call__(self, crops_rgb: Pixels) -> Floats:
         return np.stack([mlbp(to_gray(crop)) for crop in crops_rgb])
 

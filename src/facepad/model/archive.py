@@ -17,7 +17,7 @@ from facepad.runtime.errors import FacepadError, ModelFileError
 from facepad.runtime.files import atomic_write
 from facepad.runtime.limits import MAX_MODEL_BYTES, MAX_MODEL_JSON_BYTES
 from facepad.runtime.network import Device, Network
-from facepad.runtime.part import Blob, Part
+from facepad.runtime.part import Part
 
 FORMAT_VERSION = 1
 _INDEX = "model.json"
@@ -104,9 +104,7 @@ def _member_reader(archive: zipfile.ZipFile, device: Device) -> Callable[[type, 
     @cache
     def member(kind: type, name: str) -> object:
         data = _read(archive, name)
-        if kind is Network:
-            return Network(data, device)
-        return Blob(data) if kind is Blob else _to_array(data)
+        return Network(data, device) if kind is Network else _to_array(data)
 
     return member
 
@@ -114,8 +112,6 @@ def _member_reader(archive: zipfile.ZipFile, device: Device) -> Callable[[type, 
 def _to_bytes(value: object) -> tuple[bytes, str]:
     if isinstance(value, Network):
         return value.onnx, ".onnx"
-    if isinstance(value, Blob):
-        return value.data, ".bin"
     if isinstance(value, np.ndarray):
         buffer = io.BytesIO()
         np.lib.format.write_array(buffer, value, version=(1, 0), allow_pickle=False)

@@ -1,7 +1,8 @@
-"""Writes that leave either the old file or the whole new one."""
+"""Writes that leave either the old file or the whole new one, and checks on where they go."""
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -36,3 +37,23 @@ def refuse_overwrite(path: Path, force: bool) -> None:
         raise InputError(f"{path} is a folder; name a file to write")
     if path.exists() and not force:
         raise InputError(f"{path} already exists; pass --force to replace it")
+
+
+def prepare_outputs(folder: Path, outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Stop if `folder` cannot be written, or if one of `outputs` is, by any name, an input."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
+    replaced = set(map(_identity, outputs)) - {None}
+    for path in inputs if replaced else ():
+        if _identity(path) in replaced:
+            raise InputError(f"the output would replace its input {path}; choose another name")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_dev, status.st_ino

@@ -30,7 +30,7 @@ def export(net: nn.Module, examples: Pixels, weights: Weights, any_size: bool = 
     """
     net = net.cpu().eval()
     axes = {0: "faces"} | ({1: "height", 2: "width"} if any_size else {})
-    with tempfile.TemporaryDirectory() as folder, _quiet():
+    with tempfile.TemporaryDirectory() as folder, quiet_exporter():
         path = Path(folder) / "network.onnx"
         torch.onnx.export(
             net,
@@ -85,7 +85,7 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_exporter() -> Iterator[None]:
     """Hide the exporter's advice, which is for those who write networks."""
     logging.disable(logging.WARNING)
     try:

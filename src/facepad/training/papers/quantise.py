@@ -10,7 +10,7 @@ from torch import nn
 
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.network import Network
-from facepad.training.export import _quiet, check_export, export
+from facepad.training.export import check_export, export, quiet_exporter
 
 _TOLERANCE = 0.25
 
@@ -31,7 +31,7 @@ def export_static_int8(net: nn.Module, examples: Pixels) -> Network:
     with tempfile.TemporaryDirectory() as folder:
         exact, quantised = Path(folder) / "float32.onnx", Path(folder) / "int8.onnx"
         onnx.save(_unshared(export(net, examples[:2], "float32")), exact)
-        with _quiet():
+        with quiet_exporter():
             quantization.quantize_static(
                 exact,
                 quantised,
