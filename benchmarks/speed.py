@@ -103,8 +103,8 @@ def _listens(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def in_process(frames: list[Any], weights: Path | None, frames_only: bool) -> None:
-    models = {name: facepad.load(name) for name in SHIPPED}
+def in_process(frames: list[Any], weights: Path | None, frames_only: str | None) -> None:
+    models = {name: facepad.load((frames_only or "{}").format(name)) for name in SHIPPED}
     baseline = Baseline(weights) if weights else None
     decoded = {name: partial(model.check, color="bgr") for name, model in models.items()}
     case = f"Python, a decoded frame (mean of {len(frames):,})"
@@ -142,7 +142,13 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="the folder with the baseline's weights")
     parser.add_argument("--pictures", type=Path, help="a file that lists pictures, one a line")
     parser.add_argument("--files", type=int, default=10_000, help="the largest folder's size")
-    parser.add_argument("--frames-only", action="store_true", help="time only decoded frames")
+    parser.add_argument(
+        "--frames-only",
+        nargs="?",
+        const="{}",
+        metavar="MODELS",
+        help="time only decoded frames; MODELS is a path with {} for default and fast",
+    )
     args = parser.parse_args()
     cv2.setNumThreads(1)
     frames = read_frames(args.pictures)
