@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -157,3 +158,9 @@ def test_a_decompression_bomb_is_refused_by_its_header(side):
 def test_a_200_megapixel_photo_is_decoded_small():
     picture = load_picture(encode(Image.new("L", (16320, 12240)), "JPEG"), enough=800)
     assert (picture.rgb.shape, picture.reduction) == ((1530, 2040, 3), 8)
+
+
+def test_a_heic_picture_comes_out_upright():
+    expected = np.zeros((96, 64, 3), np.uint8)
+    expected[:48, :32], expected[48:, 32:] = (220, 30, 30), (30, 30, 220)
+    assert distance(read_picture(Path(__file__).parent / "files" / "turned.heic"), expected) < 4

@@ -1,6 +1,7 @@
 """The `facepad` program."""
 
 import sys
+import warnings
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -55,6 +56,7 @@ def main() -> None:
     """Run the program. Every failure exits with 2, since 1 is a verdict."""
     if isinstance(sys.stdout, TextIOWrapper):  # A name that the terminal cannot show is escaped.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # A file's fault is on its own line.
     try:
         app()
     except (FacepadError, OSError) as error:
