@@ -22,7 +22,8 @@ def main() -> None:
             Measurement(f"development figure, 17 unseen webcams, strictness {strictness}", rates)
             for strictness, rates in results[name]["strictness"].items()
         ]
-        measured.append(Measurement("NUAA test split, largest face", results[name]["nuaa"]))
+        nuaa = "development figure, NUAA test split, largest face"
+        measured.append(Measurement(nuaa, results[name]["nuaa"]))
         card = replace(model.card, measured=tuple(measured))
         replace(model, card=card).save(WEIGHTS / f"{name}.facepad")
 
