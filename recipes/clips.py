@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from corpus import Entry, by_source_and_label, corpus_parser, evenly, read_corpus
+from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
 
 import facepad
 from facepad.faces.tracking import distance
@@ -17,6 +17,7 @@ from facepad.media.discovery import is_video
 from facepad.media.pictures import Picture, load_picture
 from facepad.media.video import sample_frames
 from facepad.model.clips import PER_SECOND, QUORUM, JudgedFrame, summarise_clip
+from facepad.runtime.arrays import evenly
 
 RUN_LENGTH = 10
 UNITS = ("single frames", "stream frames", "clips")

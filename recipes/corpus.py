@@ -56,12 +56,6 @@ def read_corpus(lists: Path, data: Path) -> list[Entry]:
         ]
 
 
-def evenly(entries: list[Entry], most: int) -> list[Entry]:
-    """At most `most` of `entries`, evenly spaced, since neighbours are near-duplicates."""
-    count = min(len(entries), most)
-    return [entries[index * len(entries) // count] for index in range(count)]
-
-
 def by_source_and_label(entries: list[Entry]) -> list[list[Entry]]:
     groups: dict[tuple[str, str], list[Entry]] = {}
     for entry in entries:

@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 import numpy as np
-from corpus import Entry, by_source_and_label, corpus_parser, evenly, read_corpus
+from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
 
 from facepad.cli.common import track
 from facepad.faces.face import iou
 from facepad.faces.locator import Locator
 from facepad.media.pictures import load_picture
 from facepad.media.resize import shrink_to
+from facepad.runtime.arrays import evenly
 from facepad.runtime.files import atomic_write
 from facepad.training.devices import pick_device
 from facepad.training.locator.network import train_locator

@@ -13,7 +13,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from corpus import Entry, by_source_and_label, corpus_parser, evenly, read_corpus
+from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
 from msgspec.structs import replace
 
 import facepad
@@ -21,6 +21,7 @@ from facepad.datasets import Dataset, Sample, read_dataset
 from facepad.features.feature import Embedding
 from facepad.media.discovery import is_video
 from facepad.model.pipeline import FacePolicy
+from facepad.runtime.arrays import evenly
 from facepad.runtime.errors import DataError
 from facepad.runtime.network import Network
 from facepad.workflows.adapt import Adaptation, adapt

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from corpus import Entry, by_source_and_label, evenly
+from corpus import Entry, by_source_and_label
 
 from facepad.cli.common import track
 from facepad.faces.face import Face
@@ -12,6 +12,7 @@ from facepad.faces.finding import Locate, find_faces
 from facepad.media.discovery import is_video
 from facepad.media.pictures import load_picture
 from facepad.media.video import sample_frames
+from facepad.runtime.arrays import evenly
 from facepad.training.drawing import simulate_drawing
 from facepad.training.finetune.assembly import ENOUGH_PIXELS
 from facepad.training.finetune.examples import Example, keep_examples

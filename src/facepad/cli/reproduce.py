@@ -15,7 +15,7 @@ from facepad.cli.common import (
     printable,
     track,
 )
-from facepad.cli.data_options import LayoutOption, ProtocolOption
+from facepad.cli.data_options import LayoutOption, NewLocatorOption, ProtocolOption, SeedOption
 from facepad.runtime.errors import InputError
 from facepad.runtime.extras import require
 from facepad.runtime.files import prepare_outputs
@@ -32,10 +32,7 @@ def reproduce(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")],
     layout: LayoutOption = None,
     protocol: ProtocolOption = None,
-    locator: Annotated[
-        str | None,
-        typer.Option(help="YuNet's ONNX file, yunet to download it, or none to use only boxes."),
-    ] = None,
+    locator: NewLocatorOption = None,
     landmarks: paper.LandmarksOption = None,
     backbone: Annotated[
         str | None,
@@ -60,7 +57,7 @@ def reproduce(
         Path | None,
         typer.Option(metavar="DIR", help="Where features are kept. [default: OUT/cache]"),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    seed: SeedOption = 0,
     device: DeviceOption = Device.auto,
     threads: ThreadsOption = None,
     scheduler: SchedulerOption = None,

@@ -9,7 +9,13 @@ import typer
 from facepad.cli import adapt
 from facepad.cli import paper_options as paper
 from facepad.cli.common import Device, DeviceOption, ForceOption, printable, track
-from facepad.cli.data_options import LayoutOption, ProtocolOption, print_notes
+from facepad.cli.data_options import (
+    LayoutOption,
+    NewLocatorOption,
+    ProtocolOption,
+    SeedOption,
+    print_notes,
+)
 from facepad.runtime.extras import require
 from facepad.runtime.files import prepare_outputs, refuse_overwrite
 
@@ -31,10 +37,7 @@ def train(
     ] = None,
     layout: LayoutOption = None,
     protocol: ProtocolOption = None,
-    locator: Annotated[
-        str | None,
-        typer.Option(help="YuNet's ONNX file, yunet to download it, or none to use only boxes."),
-    ] = None,
+    locator: NewLocatorOption = None,
     backbone: Annotated[
         str | None, typer.Option(help="A timm model's name, or a folder that holds one.")
     ] = None,
@@ -56,7 +59,7 @@ def train(
     checkpoints: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save progress here, and resume from it.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    seed: SeedOption = 0,
     device: DeviceOption = Device.auto,
     force: ForceOption = False,
 ) -> None:

@@ -1,10 +1,12 @@
-"""Names for the arrays that pass between stages."""
+"""Names for the arrays that pass between stages, and small functions of them."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.floating[Any]]
 Box = tuple[int, int, int, int]
@@ -14,3 +16,9 @@ Box = tuple[int, int, int, int]
 def sigmoid(margin: Floats) -> Floats:
     """Map log-odds to the range 0 to 1, in double precision and without overflow."""
     return np.exp(-np.logaddexp(0.0, -margin.astype(np.float64)))
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """At most `most` of `items`, evenly spaced, since neighbouring frames are near-duplicates."""
+    count = min(len(items), most)
+    return [items[index * len(items) // count] for index in range(count)]

@@ -1,7 +1,6 @@
 """The one optimisation loop: seeded, resumable, with weight averaging."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from facepad.runtime.errors import InputError
 from facepad.runtime.files import atomic_write
+from facepad.runtime.parallel import core_count
 from facepad.runtime.progress import Track, untracked
 
 MakeBatch = Callable[[np.random.Generator], Sequence[NDArray[Any]]]
@@ -79,7 +79,7 @@ def optimise(
         _Batches(make_batch, run.seed),
         batch_size=None,
         sampler=remaining,
-        num_workers=min(os.cpu_count() or 1, 12) if on_gpu else 0,
+        num_workers=min(core_count(), 12) if on_gpu else 0,
         pin_memory=on_gpu,
     )
     saved_at = time.monotonic()

@@ -16,7 +16,7 @@ from facepad.faces.face import Face
 from facepad.media.discovery import is_video
 from facepad.model.pipeline import Model
 from facepad.model.results import Reason
-from facepad.runtime.arrays import Floats, Pixels
+from facepad.runtime.arrays import Floats, Pixels, evenly
 from facepad.runtime.parallel import map_in_order
 from facepad.runtime.progress import Track
 from facepad.training.labelled_faces import labelled_faces
@@ -134,6 +134,5 @@ def _thin(samples: Sequence[Sample]) -> list[Sample]:
     kept = []
     for (label, _), group in rows.items():
         share = max(MOST_FILES // kinds[label], 1) if files[label] > MOST_FILES else len(group)
-        count = min(len(group), share)
-        kept += [group[step * len(group) // count] for step in range(count)]
+        kept += evenly(group, share)
     return [samples[row] for row in sorted(kept)]

@@ -12,6 +12,7 @@ from facepad.classifiers.linear import Features
 from facepad.classifiers.svm import Svm
 from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Feature
+from facepad.runtime.arrays import evenly
 from facepad.training.papers.cache import Work, digest
 from facepad.training.papers.frames import Finder, Frame, crops, describe_each, is_live, pictures
 from facepad.training.papers.network import Tuned
@@ -42,7 +43,7 @@ def time_stages(
 
     names = ["Locating", "Landmarks and crops", *(name.upper() for name in features)]
     names += ["PCA", "SVM"] if isinstance(classifier, Svm) else ["Neighbours and vote"]
-    for frame, image in pictures(_evenly(frames, _TIMED)):
+    for frame, image in pictures(evenly(frames, _TIMED)):
         for stage in names:
             spent[stage].append(0.0)
         face, values = timed("Locating", finder.face, image, frame.sample), {}
@@ -57,7 +58,7 @@ def time_stages(
     ours = {stage: float(np.median(times)) for stage, times in spent.items()}
     ours["All but the CNN"] = sum(ours.values()) - ours["CNN"]
     ours["Total"] = ours["All but the CNN"] + ours["CNN"]
-    for one in crops(_evenly(frames, _TIMED_EXACT), _cnn_crop(features)):
+    for one in crops(evenly(frames, _TIMED_EXACT), _cnn_crop(features)):
         spent["exact"].append(0.0)
         timed("exact", tuned.exact, one[np.newaxis].copy())
     ours["CNN in PyTorch float32, for comparison"] = float(np.median(spent["exact"]))
@@ -79,7 +80,7 @@ def compare_with_float32(
     """Say how the verdicts change with PyTorch's features in place of the int8 ones in `values`."""
     live = is_live(frames)
     sides = (np.flatnonzero(live).tolist(), np.flatnonzero(~live).tolist())
-    rows = [row for side in sides for row in _evenly(side, _COMPARED // 2)]
+    rows = [row for side in sides for row in evenly(side, _COMPARED // 2)]
     some = [frames[row] for row in rows]
     exact = work.array(
         "features",
@@ -100,8 +101,3 @@ def _cnn_crop(features: Mapping[str, Feature]) -> AlignedCrop:
     crop = features["cnn"].crop
     assert isinstance(crop, AlignedCrop)
     return crop
-
-
-def _evenly(items: Sequence[T], most: int) -> list[T]:
-    count = min(len(items), most)
-    return [items[index * len(items) // count] for index in range(count)]
