@@ -96,6 +96,8 @@ def test_a_wide_gamut_profile_is_applied(picture):
     )
     assert distance(np.asarray(wide), picture) > 1.5
     assert distance(read_picture(encode(wide, "PNG", icc_profile=profile)), picture) < 0.5
+    jpeg = encode(wide, "JPEG", icc_profile=profile, quality=100, subsampling=0)
+    assert distance(read_picture(jpeg), picture) < 1
     broken = encode(Image.fromarray(picture), "PNG", icc_profile=b"broken")
     assert distance(read_picture(broken), picture) == 0
 
@@ -164,3 +166,38 @@ def test_a_heic_picture_comes_out_upright():
     expected = np.zeros((96, 64, 3), np.uint8)
     expected[:48, :32], expected[48:, 32:] = (220, 30, 30), (30, 30, 220)
     assert distance(read_picture(Path(__file__).parent / "files" / "turned.heic"), expected) < 4
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("kept", [0.4, 0.6, 0.9])
+def test_a_cut_jpeg_is_refused_though_it_has_an_end_marker(picture, progressive, kept):
+    data = encode(Image.fromarray(picture), "JPEG", progressive=progressive)
+    with pytest.raises(InputError, match="truncated"):
+        read_picture(data[: int(len(data) * kept)] + b"\xff\xd9")
+
+
+@pytest.mark.parametrize(
+    "untidy",
+    [
+        lambda data: data[:20] + bytes(2) + data[20:],
+        lambda data: data[:-2] + bytes(40) + data[-2:],
+        lambda data: data + b"the video of a motion photo",
+    ],
+)
+def test_stray_bytes_in_a_jpeg_change_nothing(picture, untidy):
+    data = encode(Image.fromarray(picture), "JPEG")
+    assert distance(read_picture(untidy(data)), read_picture(data)) == 0
+
+
+@given(
+    width=st.integers(1, 320),
+    height=st.integers(1, 200),
+    enough=st.integers(10, 200),
+    subsampling=st.integers(0, 2),
+)
+def test_a_jpeg_decodes_as_pillow_decodes_it(portrait, width, height, enough, subsampling):
+    data = encode(Image.fromarray(portrait[:height, :width]), "JPEG", subsampling=subsampling)
+    ours, theirs = load_picture(data, enough=enough).rgb, Image.open(io.BytesIO(data))
+    ratio = max(max(width, height) // enough, 1)
+    theirs.draft(None, (max(width // ratio, 1), max(height // ratio, 1)))
+    assert distance(ours, np.asarray(theirs)) == 0

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
+from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
 
 _SPACES = {"RGB": "RGB ", "CMYK": "CMYK"}
@@ -28,6 +29,12 @@ def to_srgb(image: Image.Image) -> Image.Image:
     if profile and (transform := _transform(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def rgb_to_srgb(rgb: Pixels, profile: bytes | None) -> Pixels:
+    """`to_srgb` for pixels that are already in an array."""
+    transform = _transform(profile, "RGB") if profile else None
+    return np.asarray(transform.apply(Image.fromarray(rgb))) if transform else rgb
 
 
 @lru_cache(maxsize=8)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facepad.media.colour import to_srgb
+from facepad.media.jpeg import decode_jpeg
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError, LimitError
 from facepad.runtime.limits import MAX_PICTURE_PIXELS
@@ -23,15 +24,9 @@ PictureSource = File | Image.Image | NDArray[Any]
 Color = Literal["rgb", "bgr"]
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF")
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+# An EXIF orientation is undone by a transpose, then a flip: 1 across, 0 down and -1 both.
+_TRANSPOSED = (5, 6, 7, 8)
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
 pi_heif.register_heif_opener()
 # Pillow refuses twice its limit, which is less than a 200-megapixel phone photo.
@@ -122,10 +117,16 @@ def decode(image: Image.Image, enough: int | None = None) -> Picture:
             width = image.width
             image.draft(None, (max(width // ratio, 1), max(image.height // ratio, 1)))
             reduction = round(width / image.width)
-        image.load()  # Loading a TIFF turns it upright, so the tag is read afterwards.
-        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-        image = to_srgb(image)
-    return Picture(np.asarray(image if turn is None else image.transpose(turn)), reduction)
+        if (rgb := decode_jpeg(image)) is None:
+            image.load()
+            rgb = np.asarray(to_srgb(image))
+        # Loading a TIFF turns it upright, so the tag is read afterwards.
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    if orientation in _TRANSPOSED:
+        rgb = cast(Pixels, cv2.transpose(rgb))
+    if orientation in _FLIPS:
+        rgb = cast(Pixels, cv2.flip(rgb, _FLIPS[orientation]))
+    return Picture(rgb, reduction)
 
 
 @contextmanager
