@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from facepad.runtime.batching import Batcher
 from facepad.runtime.errors import InputError, ModelFileError
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -20,13 +21,15 @@ class Network:
     """An ONNX graph with one input. Safe to share between threads.
 
     Each call runs on its caller's thread alone: these networks are too small to gain from more,
-    and callers spread pictures over cores instead. The session opens on first use.
+    and callers spread pictures over cores instead. On a GPU, simultaneous calls form one batch.
+    The session opens on first use.
     """
 
     def __init__(self, onnx: bytes, device: Device = "cpu") -> None:
         self.onnx = onnx
         self.device = device
         self._session: Any = None
+        self._batcher: Batcher | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type["Network"], tuple[bytes, Device]]:
@@ -40,14 +43,24 @@ class Network:
                 with _running():
                     self._session = _open_session(self.onnx, providers)
                     self._input = self._session.get_inputs()[0].name
+                    if _CUDA in providers and self._rows_are_independent():
+                        self._batcher = Batcher(self._run_now)
         return self._session
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         """Return every output of the graph for `batch`."""
-        session = self.open()
+        self.open()
         with _running():
-            outputs: list[NDArray[Any]] = session.run(None, {self._input: batch})
+            return (self._batcher or self._run_now)(batch)
+
+    def _run_now(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
+        outputs: list[NDArray[Any]] = self._session.run(None, {self._input: batch})
         return outputs
+
+    def _rows_are_independent(self) -> bool:
+        """Dynamic quantisation takes one range for a batch, so faces would sway each other."""
+        takes_any_count = not isinstance(self._session.get_inputs()[0].shape[0], int)
+        return takes_any_count and b"DynamicQuantize" not in self.onnx
 
 
 @contextmanager
