@@ -5,6 +5,7 @@ from torch import nn
 
 from facepad import FacepadError, InputError
 from facepad.training import loop
+from facepad.training.checkpoints import Checkpoint
 from facepad.training.devices import pick_device
 from facepad.training.export import check_export, export
 
@@ -66,3 +67,17 @@ def test_an_export_that_differs_from_pytorch_is_refused():
     assert len(network.onnx) < 192 * 32 * 3
     with pytest.raises(FacepadError, match="differs from PyTorch"):
         check_export(Flat(192, 32), network, examples, 0.03)
+
+
+def test_a_full_disk_is_named_and_keeps_the_last_checkpoint(tmp_path):
+    resource = pytest.importorskip("resource")
+    checkpoint = Checkpoint(tmp_path / "net.pt", 0)
+    checkpoint.save_if_due(True, step=1)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            checkpoint.save_if_due(True, step=2, weights=torch.zeros(100_000))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert checkpoint.read() == {"step": 1}

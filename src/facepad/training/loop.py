@@ -1,7 +1,6 @@
 """The one optimisation loop: seeded, resumable, with weight averaging."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +13,9 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 from facepad.runtime.errors import InputError
-from facepad.runtime.files import atomic_write
 from facepad.runtime.parallel import core_count
 from facepad.runtime.progress import Track, untracked
+from facepad.training.checkpoints import Checkpoint
 
 MakeBatch = Callable[[np.random.Generator], Sequence[NDArray[Any]]]
 _SAVE_EVERY_SECONDS = 60
@@ -65,16 +64,21 @@ def optimise(
     rates = [group["lr"] for group in optimiser.param_groups]
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
     average = {key: value.clone() for key, value in net.state_dict().items()}
-    state: dict[str, Any] = {"fingerprint": f"{fingerprint} {steps} {run.seed}", "step": 0}
-    path = run.checkpoints / f"{name}.pt" if run.checkpoints else None
-    if path and path.exists():
-        state = _read_checkpoint(path, state["fingerprint"])
+    fingerprint, done = f"{fingerprint} {steps} {run.seed}", 0
+    checkpoint = run.checkpoints and Checkpoint(run.checkpoints / f"{name}.pt", _SAVE_EVERY_SECONDS)
+    if checkpoint and (state := checkpoint.read()):
+        if state.get("fingerprint") != fingerprint:
+            raise InputError(
+                f"{checkpoint.path} is the checkpoint of a run with other data or settings; "
+                "delete it or name another folder"
+            )
         net.load_state_dict(state["net"])
         optimiser.load_state_dict(state["optimiser"])
         average = {key: value.to(run.device) for key, value in state["average"].items()}
+        done = state["step"]
 
     on_gpu = run.device.type == "cuda"
-    remaining = range(state["step"], steps)
+    remaining = range(done, steps)
     batches = DataLoader(
         _Batches(make_batch, run.seed),
         batch_size=None,
@@ -82,7 +86,6 @@ def optimise(
         num_workers=min(core_count(), 12) if on_gpu else 0,
         pin_memory=on_gpu,
     )
-    saved_at = time.monotonic()
     numbered = zip(remaining, batches, strict=True)
     for step, batch in run.track(numbered, f"Training the {name}", len(remaining)):
         torch.manual_seed(run.seed * steps + step)
@@ -93,11 +96,15 @@ def optimise(
         nn.utils.clip_grad_norm_(weights, 2.0)
         optimiser.step()
         _update_average(average, net, 1 / (1 + _AVERAGED_SHARE * step))
-        if path and (step + 1 == steps or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS):
-            state |= {"step": step + 1, "net": net.state_dict(), "average": average}
-            with atomic_write(path) as file:
-                torch.save(state | {"optimiser": optimiser.state_dict()}, file)
-            saved_at = time.monotonic()
+        if checkpoint:
+            checkpoint.save_if_due(
+                step + 1 == steps,
+                fingerprint=fingerprint,
+                step=step + 1,
+                net=net.state_dict(),
+                average=average,
+                optimiser=optimiser.state_dict(),
+            )
     net.load_state_dict(average)
     net.eval()
 
@@ -110,16 +117,3 @@ def _update_average(average: dict[str, torch.Tensor], net: nn.Module, share: flo
     for key, value in net.state_dict().items():
         if value.is_floating_point():
             average[key].lerp_(value, share)
-
-
-def _read_checkpoint(path: Path, fingerprint: str) -> dict[str, Any]:
-    try:
-        state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:  # torch.load raises whatever its readers do.
-        raise InputError(f"{path} is not a readable checkpoint: {error}") from error
-    if state.get("fingerprint") != fingerprint:
-        raise InputError(
-            f"{path} is the checkpoint of a run with other data or settings; "
-            "delete it or name another folder"
-        )
-    return state

@@ -2,11 +2,9 @@
 
 import math
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,9 +16,9 @@ from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Embedding
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.errors import FacepadError
-from facepad.runtime.files import atomic_write
 from facepad.runtime.network import Network, providers_for
 from facepad.training.backbones import load_backbone
+from facepad.training.checkpoints import Checkpoint
 from facepad.training.devices import mixed_precision, pick_device
 from facepad.training.export import export
 from facepad.training.papers.cache import Work, digest
@@ -78,7 +76,8 @@ def fine_tune(frames: Sequence[Frame], crop: AlignedCrop, settings: Settings, wo
         [frame.identity for frame in frames],
         is_live(frames),
     )
-    _train(encoder, pictures, crop, settings, steps, work, work.path("networks", key, ".pt"))
+    checkpoint = Checkpoint(work.path("networks", key, ".pt"), _SAVE_EVERY_SECONDS)
+    _train(encoder, pictures, crop, settings, steps, work, checkpoint)
     encoder.cpu().eval()
 
     def exported() -> NDArray[np.uint8]:
@@ -135,7 +134,7 @@ def _train(
     settings: Settings,
     steps: int,
     work: Work,
-    checkpoint: Path,
+    checkpoint: Checkpoint,
 ) -> None:
     device = pick_device(work.device)
     encoder.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -153,7 +152,6 @@ def _train(
         return
     labels = torch.from_numpy(is_live(pictures)).long()
     read = _cut_once(pictures, np.concatenate([rows for rows, _ in plan]), crop, work)
-    saved_at = time.monotonic()
     for step, (rows, share) in enumerate(work.track(plan, "Fine-tuning", len(plan)), done + 1):
         torch.manual_seed(settings.seed * steps + step)
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
@@ -166,22 +164,17 @@ def _train(
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        if step == steps or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
-            state = {"step": step, "weights": encoder.state_dict()}
-            with atomic_write(checkpoint) as file:
-                torch.save(state | ({"sgd": optimiser.state_dict()} if step < steps else {}), file)
-            saved_at = time.monotonic()
+        sgd = optimiser.state_dict() if step < steps else None
+        checkpoint.save_if_due(step == steps, step=step, weights=encoder.state_dict(), sgd=sgd)
     optimiser.zero_grad()
 
 
-def _resume(checkpoint: Path, encoder: Encoder, optimiser: torch.optim.Optimizer) -> int:
-    """The number of steps already taken. A checkpoint that cannot be read counts as none."""
-    try:
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    except Exception:  # torch.load raises whatever its readers do.
+def _resume(checkpoint: Checkpoint, encoder: Encoder, optimiser: torch.optim.Optimizer) -> int:
+    """The number of steps already taken."""
+    if not (state := checkpoint.read()):
         return 0
     encoder.load_state_dict(state["weights"])
-    if "sgd" in state:
+    if state.get("sgd"):
         optimiser.load_state_dict(state["sgd"])
     return int(state["step"])
 
