@@ -201,3 +201,11 @@ def test_a_jpeg_decodes_as_pillow_decodes_it(portrait, width, height, enough, su
     ratio = max(max(width, height) // enough, 1)
     theirs.draft(None, (max(width // ratio, 1), max(height // ratio, 1)))
     assert distance(ours, np.asarray(theirs)) == 0
+
+
+@pytest.mark.parametrize("kept", [0.05, 0.3, 0.6, 0.9])
+def test_a_truncated_heic_or_avif_is_called_a_picture(toy_model, picture, kept):
+    heic = (Path(__file__).parent / "files" / "turned.heic").read_bytes()
+    for data in (heic, encode(Image.fromarray(picture), "AVIF", speed=10)):
+        with pytest.raises(InputError, match="picture is truncated"):
+            toy_model.check(data[: int(len(data) * kept)])

@@ -1,23 +1,26 @@
-"""Ordinary JPEGs, decoded straight into an array and checked for missing data.
-
-The pixels equal Pillow's. Pillow copies them twice, and fills in a picture that was cut short and
-then closed with an end marker.
-"""
+"""JPEGs read and written so that missing data is always an error."""
 
 import os
+from pathlib import Path
 
+import numpy as np
 import simplejpeg
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from facepad.media.colour import rgb_to_srgb
 from facepad.runtime.arrays import Pixels
+from facepad.runtime.files import atomic_write
 
 _MOST_BYTES = 2**27  # Pillow reads a longer file piece by piece.
 
 
 def decode_jpeg(image: Image.Image) -> Pixels | None:
-    """The sRGB pixels of an unloaded JPEG at its draft size, or None to leave it to Pillow."""
+    """The sRGB pixels of an unloaded JPEG at its draft size, or None to leave it to Pillow.
+
+    They equal Pillow's. But Pillow copies them twice, and fills in a picture that was cut short
+    and then closed with an end marker.
+    """
     if not (isinstance(image, JpegImageFile) and image.mode == "RGB" and image.tile and image.fp):
         return None
     if image.fp.seek(0, os.SEEK_END) > _MOST_BYTES:
@@ -33,3 +36,9 @@ def decode_jpeg(image: Image.Image) -> Pixels | None:
     if rgb.shape[:2] != (height, width):  # A thin picture has one size at several scales.
         return None
     return rgb_to_srgb(rgb, image.info.get("icc_profile"))
+
+
+def write_jpeg(path: Path, image_rgb: Pixels, quality: int) -> None:
+    """Write atomically, with full colour resolution. Pillow's writer overlooks a full disk."""
+    with atomic_write(path) as file:
+        file.write(simplejpeg.encode_jpeg(np.ascontiguousarray(image_rgb), quality, fastdct=False))

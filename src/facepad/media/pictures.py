@@ -90,10 +90,16 @@ def open_file(source: File) -> Iterator[BinaryIO]:
 
 def open_picture(file: BinaryIO) -> Image.Image:
     """Read a picture's header, whatever its name, and refuse one that is too large."""
-    if not file.read(1):
+    if not (start := file.read(16)):
         raise InputError("the file is empty")
-    with decoding():
-        image = Image.open(file, formats=FORMATS)
+    try:
+        with decoding():
+            image = Image.open(file, formats=FORMATS)
+    except NotAPictureError:
+        for name in FORMATS:
+            if (accepts := Image.OPEN[name][1]) and accepts(start):
+                raise InputError(f"the {name} picture is truncated or damaged") from None
+        raise
     if image.width * image.height > MAX_PICTURE_PIXELS:
         raise _too_large()
     return image

@@ -123,11 +123,9 @@ def _network(address: str) -> _Frames:
     """No message repeats the address, which often holds a password."""
     if address.partition("://")[0] not in _SCHEMES:
         raise InputError(f"a stream's address starts with one of: {', '.join(_SCHEMES)}")
-    options = {
-        "protocol_whitelist": _PROTOCOLS,
-        "rtsp_flags": "prefer_tcp",
-        "analyzeduration": "500000",
-    }
+    options = {"protocol_whitelist": _PROTOCOLS, "analyzeduration": "500000"}
+    if address.startswith("rtsp"):
+        options["rtsp_flags"] = "prefer_tcp"
     try:
         with av.open(
             address, "r", container_options=options, timeout=_TIMEOUT, **ANY_TAGS

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
+from facepad.media.jpeg import write_jpeg
 from facepad.media.pictures import read_picture
 from facepad.media.video import Frame, sample_frames
 from facepad.model.results import ClipResult, FaceResult, Result
 from facepad.runtime.arrays import Pixels
-from facepad.runtime.files import atomic_write
 
 _COLOURS = {"bona_fide": (22, 140, 70), "attack": (215, 38, 38), "undecided": (185, 115, 0)}
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -40,9 +39,7 @@ def annotate(path: str, result: Result, stem: Path) -> None:
 
         write_video(Path(f"{stem}.mp4"), _drawn_frames(path, result))
         return
-    drawn = draw(read_picture(path), result)
-    with atomic_write(Path(f"{stem}.jpg")) as file:
-        Image.fromarray(drawn).save(file, "JPEG", quality=92)
+    write_jpeg(Path(f"{stem}.jpg"), draw(read_picture(path), result), quality=90)
 
 
 def _drawn_frames(path: str, clip: ClipResult) -> Iterator[Frame]:
