@@ -82,7 +82,7 @@ def test_augmentation_counts_are_the_papers(method, dataset, copies):
     settings = Options().settings(method, dataset)
     assert (settings.copies, settings.quick_steps, settings.views[0]) == (copies, None, PLAIN)
     assert len(set(settings.views)) == len(settings.views) >= copies
-    assert Options(quick=True).settings(method, dataset, networks=3).quick_steps == 150
+    assert Options(quick=True).settings(method, dataset, networks=3).quick_steps == 80
 
 
 @pytest.fixture

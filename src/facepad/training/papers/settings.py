@@ -8,8 +8,8 @@ from facepad.runtime.errors import InputError
 
 Method = Literal["hybrid", "vote"]
 
-QUICK_STEPS = 450
-"""Batches of 32 that VGG's last two blocks take about 20 minutes for, on two cores."""
+QUICK_STEPS = 240
+"""Batches of 32 that VGG's last two blocks take about 20 minutes for, on a core with bfloat16."""
 QUICK_COPIES = 2
 
 _SHIFT = 0.04
