@@ -41,4 +41,4 @@ def decode_jpeg(image: Image.Image) -> Pixels | None:
 def write_jpeg(path: Path, image_rgb: Pixels, quality: int) -> None:
     """Write atomically, with full colour resolution. Pillow's writer overlooks a full disk."""
     with atomic_write(path) as file:
-        file.write(simplejpeg.encode_jpeg(np.ascontiguousarray(image_rgb), quality, fastdct=False))
+        file.write(simplejpeg.encode_jpeg(np.ascontiguousarray(image_rgb), quality))

@@ -13,20 +13,19 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from facepad.datasets import Label
 from facepad.faces.crops import cut
 from facepad.faces.face import Face, clip_box
 from facepad.faces.finding import find_faces
 from facepad.features.lbp import to_gray
+from facepad.media.jpeg import write_jpeg
 from facepad.media.resize import resize
 from facepad.media.video import Frame
 from facepad.model.pipeline import Model
 from facepad.model.results import ADVICE, Reason
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
-from facepad.runtime.files import atomic_write
 from facepad.training.labelled_faces import FRAMES_PER_SECOND
 
 Skip = Reason | Literal["several_faces", "near_duplicate"]
@@ -117,7 +116,6 @@ class Recorder:
     def _save(self, image: Pixels) -> None:
         if not self.saved:
             self.folder.mkdir(parents=True)  # Fails, rather than join another run's clip.
-        with atomic_write(self.folder / f"{self.saved + 1:06}.jpg") as file:
-            # Fine texture is evidence, so it must be the camera's and not the encoder's.
-            Image.fromarray(image).save(file, "JPEG", quality=100, subsampling=0)
+        # Fine texture is evidence, so it must be the camera's and not the encoder's.
+        write_jpeg(self.folder / f"{self.saved + 1:06}.jpg", image, quality=100)
         self.saved += 1
