@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WORK ?= build/models
 
-.PHONY: demo test serve bench models
+.PHONY: demo test test-other serve bench models
 
 demo: .venv/with-fit
 	$(BIN)/python examples/demo.py $(FILES)
@@ -14,6 +14,13 @@ test: .venv/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# Another Python gets other versions of FFmpeg and NumPy: make test-other PYTHON=python3.14
+test-other:
+	$(PYTHON) -m venv --clear build/other
+	build/other/bin/python -m pip install --quiet ".[fit,serve]" httpx hypothesis onnx pytest
+	build/other/bin/pytest tests/media tests/model tests/adapt/test_adapt.py \
+		tests/cli/test_check.py tests/server/test_service.py
 
 serve: .venv/with-serve
 	$(BIN)/facepad serve $(ARGS)
@@ -29,6 +36,9 @@ $(BIN)/python:
 	touch $@
 
 # Rebuild the shipped models: make models LISTS=... DATA=...
+# Training is a third faster when glibc keeps freed memory for the next step.
+models: export MALLOC_MMAP_MAX_ := 0
+models: export MALLOC_TRIM_THRESHOLD_ := 4000000000
 models: .venv/with-train
 	$(BIN)/python recipes/locator.py "$(LISTS)" "$(DATA)" "$(WORK)"
 	for fold in A B C; do \

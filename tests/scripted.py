@@ -78,8 +78,8 @@ def video(
     with av.open(_Pipe(file) if piped else file, "w", container, options=options) as output:
         quiet = {"x265-params": "log-level=none:pools=none"} if codec == "libx265" else {}
         stream = output.add_stream(codec, rate=Fraction(fps), options=quiet)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         stream.codec_context.thread_count = 1
         if prepare:
             prepare(stream)

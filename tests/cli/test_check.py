@@ -80,7 +80,11 @@ def test_annotating_overwrites_nothing(check, toy_model, live, attack):
 def test_ctrl_c_and_a_closed_pipe_end_quietly(toy_file, live, stop):
     command = [sys.executable, "-m", "facepad", "check", "--json", "--model", toy_file]
     with subprocess.Popen(
-        command + [live] * 3000, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        command + [live] * 3000,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # A background job inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stdout.readline()
         if stop == "interrupt":

@@ -83,7 +83,7 @@ def test_a_phones_hdr_keeps_its_colours():
     hlg = 0.17883277 * np.log(12 * scene - 0.28466892) + 0.55991073
 
     def tag(stream):
-        stream.pix_fmt = "yuv420p10le"
+        stream.codec_context.pix_fmt = "yuv420p10le"
         stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
 
     clip = video([frame(tuple((255 * hlg).round()))], prepare=tag, **KINDS["mov-hevc"])
