@@ -23,7 +23,7 @@ from facepad.training.papers.frames import (
     with_faces,
 )
 from facepad.training.papers.network import Tuned, fine_tune
-from facepad.training.papers.selection import WEIGHTS, best
+from facepad.training.papers.selection import WEIGHTS, best, pooled_error
 from facepad.training.papers.settings import Settings
 from facepad.training.papers.sweep import CNN, MLBP, Choice, sweep
 
@@ -119,9 +119,15 @@ class ScoreFusion:
 
 
 def best_score_fusion(margins: Mapping[Choice, Floats], live: NDArray[np.bool_]) -> ScoreFusion:
-    """Take the best SVM for each feature alone, then search the weight."""
+    """Take the best SVM for each feature alone, then search the weight.
+
+    Of the weights with the lowest error, the middle one is taken. Where both features are perfect,
+    a loss would give all the weight to the more confident, and lose the other's second opinion.
+    """
     cnn, mlbp = (
         best({c: m for c, m in margins.items() if c.cnn_share == share}, live) for share in (1, 0)
     )
     fusions = [ScoreFusion(cnn, mlbp, weight) for weight in WEIGHTS]
-    return best({fusion: fusion.margins(margins) for fusion in fusions}, live)
+    errors = np.round([pooled_error(fusion.margins(margins), live) for fusion in fusions], 12)
+    lowest = np.flatnonzero(errors == errors.min())
+    return fusions[int(lowest[len(lowest) // 2])]
