@@ -18,7 +18,7 @@ from facepad.training.locator.network import train_locator
 from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
 
-STEPS = 5000
+STEPS = 6500
 HELD_OUT_EMPTY = ("objects01", "scenes10", "scenes11", "scenes12")
 
 

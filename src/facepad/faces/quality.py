@@ -1,5 +1,6 @@
 """The quality gate: which faces are too poor to judge, and why."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -67,7 +68,7 @@ class Gate(Part, frozen=True, tag="gate"):
     min_inside: float = 0.75
     """The share of the face's box that lies inside the picture."""
     min_context: float = 1.1
-    """The picture's short side, in face sizes: a tight crop hides what the model looks at."""
+    """The picture's size over the face's: a tight crop hides what the model looks at."""
     min_highlight: float = 35.0
     max_burnt: float = 0.6
     min_sharpness: float = 0.3
@@ -78,7 +79,7 @@ class Gate(Part, frozen=True, tag="gate"):
         inside = clip_box(face.box_xyxy, image_rgb.shape)
         quality = measure(cut(image_rgb, inside))
         cut_off = area(inside) < self.min_inside * area(face.box_xyxy)
-        tight = min(image_rgb.shape[:2]) < self.min_context * face.size
+        tight = math.sqrt(math.prod(image_rgb.shape[:2])) < self.min_context * face.size
         checks: dict[Flaw, bool] = {
             "face_too_small": face.size * reduction < self.min_size,
             "too_dark": quality.highlight < self.min_highlight,

@@ -13,7 +13,7 @@ from facepad.training.loop import Run, optimise
 
 BACKBONE = "timm/mobilenetv3_small_100.lamb_in1k"
 LONG_SIDE = 192
-THRESHOLD = 0.7
+THRESHOLD = 0.8
 _WIDTH = 48
 
 

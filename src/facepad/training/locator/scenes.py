@@ -1,5 +1,6 @@
 """Training scenes for the locator: pictures warped and pasted together, with their targets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -48,19 +49,27 @@ class Scenes:
         cover = SIDE / min(ground.image_rgb.shape[:2]) * _between(rng, 0.9, 3)
         faces = _paste(canvas, ground, cover, rng.uniform(-180, 180), rng, fill=True)
         kind = rng.random()
-        if kind < 0.55:
+        if kind < 0.1 or kind > 0.9:
+            # Any part of a room, close up: chairs, hands and folds are what passes for a face.
+            frame = _pick(_pick(self.frames, rng), rng)
+            zoom = SIDE / min(frame.image_rgb.shape[:2]) * _between(rng, 1, 2.5)
+            faces = _paste(canvas, frame, zoom, _tilt(rng), rng, anywhere=True)
+        elif kind < 0.55:
             frame = _pick(_pick(self.frames, rng), rng)
             zoom = 1.2 * SIDE / max(frame.image_rgb.shape[:2]) * _between(rng, 0.7, 1.5)
             if rng.random() < 0.3:
                 zoom = _between(rng, 14, 170) / frame.faces[0, 0, 0]
-            faces = _paste(canvas, frame, zoom, rng.normal(0, 9), rng)
+            faces = _paste(canvas, frame, zoom, _tilt(rng), rng)
         pasted = rng.integers(1, 4) if 0.45 < kind < 0.8 else int(rng.random() < 0.2)
         for _ in range(pasted):
             is_face = kind < 0.8 and rng.random() < 0.85
             patch = _pick(self.crops if is_face else self.empty, rng)
             largest = 210 if kind > 0.55 and pasted == 1 else 75
             zoom = _between(rng, 20, largest) / max(patch.image_rgb.shape[:2])
-            faces = _paste(canvas, patch, zoom, rng.normal(0, 11), rng, beneath=faces)
+            faces = _paste(canvas, patch, zoom, _tilt(rng), rng, beneath=faces)
+        for face in faces:
+            if rng.random() < 0.1:
+                _cover_mouth(canvas, face, rng)
         if rng.random() < 0.3:  # The padding that the locator adds to a picture.
             edge = SIDE - int(rng.integers(1, 32))
             canvas[edge:] = canvas[edge - 1]
@@ -76,6 +85,20 @@ def _between(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def _tilt(rng: np.random.Generator) -> float:
+    return rng.uniform(-40, 40) if rng.random() < 0.25 else rng.normal(0, 8)
+
+
+def _cover_mouth(canvas: Pixels, face: Floats, rng: np.random.Generator) -> None:
+    """Draw a medical or cloth mask."""
+    (x, y), mouth = face[3] - face[2], face[5:].mean(axis=0)
+    size = face[0] * rng.uniform((0.75, 0.4), (1, 0.6))
+    colour = rng.uniform(15, 235) + rng.normal(0, 20, 3)
+    cv2.ellipse(
+        canvas, (mouth.tolist(), size.tolist(), math.degrees(math.atan2(y, x))), colour.tolist(), -1
+    )
+
+
 def _paste(
     canvas: Pixels,
     picture: Labelled,
@@ -84,6 +107,7 @@ def _paste(
     rng: np.random.Generator,
     *,
     fill: bool = False,
+    anywhere: bool = False,
     beneath: Floats | None = None,
 ) -> Floats:
     """Draw `picture` on `canvas` and return all its faces; draw nothing over one `beneath`."""
@@ -91,8 +115,15 @@ def _paste(
     if zoom < 0.5:
         image, faces, zoom = scale_by(image, 0.5), faces / 2, zoom * 2
     extent = np.array(image.shape[1::-1])
-    anchor = faces[0, 1] if len(faces) else extent * rng.uniform(0.35, 0.65, 2)
-    margin = 0.4 if fill else 0.06 + (0.3 * faces[0, 0, 0] * zoom / SIDE if len(faces) else 0)
+    if anywhere:
+        anchor = extent * rng.uniform(0.15, 0.85, 2)
+    else:
+        anchor = faces[0, 1] if len(faces) else extent * rng.uniform(0.35, 0.65, 2)
+    margin = (
+        0.4
+        if fill or anywhere
+        else 0.06 + (0.3 * faces[0, 0, 0] * zoom / SIDE if len(faces) else 0)
+    )
     centre = SIDE * rng.uniform(min(margin, 0.45), 1 - min(margin, 0.45), 2)
     if beneath is not None:
         reach = (extent * zoom + 0.9 * beneath[:, 0]) / 2
