@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from corpus import corpus_parser, read_corpus, read_sources
 from msgspec.structs import replace
-from pools import teacher_pools, unlabelled_pool
+from pools import teacher_pools, web_pools
 
 from facepad.classifiers.fusion import Cascade, Classifier, WeightedSum
 from facepad.classifiers.linear import Linear
@@ -19,30 +19,50 @@ from facepad.model.loading import SHIPPED_TERMS
 from facepad.runtime.network import Network
 from facepad.training.devices import pick_device
 from facepad.training.finetune.assembly import assemble
+from facepad.training.finetune.distilling import distil
 from facepad.training.finetune.encoder import Settings
-from facepad.training.finetune.fitting import distil, finetune, views_for
+from facepad.training.finetune.fitting import finetune, views_for
 from facepad.training.locator.network import LONG_SIDE, THRESHOLD
 from facepad.training.loop import Run
 
 LARGE = Settings()
-SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=1800, frozen_stages=3)
+SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=2800, rate=7e-4, frozen_stages=3)
 GATE = Gate(needs_colour=True)
 """Grey attacks would pass nearly three times as often as the same ones in colour."""
-TAUGHT_VIEWS = 12_000
-UNSURE = (-3.2, 2.8)
-"""The small network's margins between which the large one is asked."""
-PRIOR = math.log(0.58 / 0.42)
-"""The simulated pools make 58% of the views attacks. This brings a margin back to even odds."""
+TAUGHT_VIEWS = 12_800
+CLOSE_SCALE = 1.6
+"""The window of the small network's second look, which leaves out most of an unfamiliar room."""
+UNSURE = {"fast": (-2.5, 2.5), "default": (-2.5, 2.8)}
+"""The small network's margins between which a model looks again."""
+PRIOR = math.log(0.57 / 0.43)
+"""The simulated pools make 57% of the teacher's views attacks; this restores even odds.
+
+The student's views are already even, since most web portraits look live.
+"""
+GAIN = 1.25
+"""Smoothed labels and blended crops leave the margins too timid by about this factor."""
+Design = tuple[dict[str, Feature], Classifier]
 
 
-def even_odds(head: Linear) -> Linear:
-    return replace(head, bias=head.bias + PRIOR)
+def log_odds(head: Linear, prior: float = 0.0) -> Linear:
+    return replace(head, weights=GAIN * head.weights, bias=GAIN * (head.bias + prior))
 
 
-def classifiers(small_head: Linear, large_head: Linear) -> dict[str, Classifier]:
-    small, large = even_odds(small_head), even_odds(large_head)
-    both = WeightedSum((large, small), (0.7, 0.3))
-    return {"fast": small, "default": Cascade(small, both, *UNSURE)}
+def designs(
+    small: Feature, small_head: Linear, large: Feature, large_head: Linear
+) -> dict[str, Design]:
+    first, teacher = log_odds(small_head), log_odds(large_head, PRIOR)
+    close = replace(first, feature="close")
+    second = {
+        "fast": WeightedSum((first, close), (0.5, 0.5)),
+        "default": WeightedSum((first, close, teacher), (0.15, 0.25, 0.6)),
+    }
+    cascade = {n: Cascade(first, second[n], *(GAIN * m for m in UNSURE[n])) for n in second}
+    both = {"close": replace(small, crop=replace(small.crop, scale=CLOSE_SCALE)), "small": small}
+    return {
+        "fast": (both, cascade["fast"]),
+        "default": (both | {"large": large}, cascade["default"]),
+    }
 
 
 def card(name: str, lists: Path, sources: set[str]) -> Card:
@@ -80,13 +100,12 @@ def main() -> None:
     teacher = finetune(pools, LARGE, run)
     large, large_head = teacher.parts("large", views_for(pools, LARGE)(np.random.default_rng(0))[0])
     if args.large_only:
-        save("default", {"large": large}, even_odds(large_head))
+        save("default", {"large": large}, log_odds(large_head, PRIOR))
         return
-    student = distil(teacher, [*pools, unlabelled_pool(entries, locator)], SMALL, TAUGHT_VIEWS, run)
+    student = distil(teacher, [*pools, *web_pools(entries, locator)], SMALL, TAUGHT_VIEWS, run)
     small, small_head = student.parts("small", views_for(pools, SMALL)(np.random.default_rng(0))[0])
-    chosen = classifiers(small_head, large_head)
-    save("fast", {"small": small}, chosen["fast"])
-    save("default", {"small": small, "large": large}, chosen["default"])
+    for name, design in designs(small, small_head, large, large_head).items():
+        save(name, *design)
 
 
 if __name__ == "__main__":

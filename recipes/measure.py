@@ -26,11 +26,11 @@ Row = dict[str, Any]
 
 
 def run_check(model: Path, cases: Sequence[Case], *options: str) -> list[Row]:
-    """The lines of `facepad check`, which are kept beside the model so that a rerun is quick."""
+    """The lines of `facepad check`, which are kept beside the model."""
     output = model.with_suffix(".jsonl")
     command = [sys.executable, "-m", "facepad", "check", "--model", model, *options]
     paths = [case.entry.path for case in cases]
-    done = subprocess.run([*command, "--output", output, "--resume", *paths], check=False)
+    done = subprocess.run([*command, "--output", output, "--force", *paths], check=False)
     if done.returncode not in (0, 1):
         sys.exit(f"facepad check failed with {model}")
     return [json.loads(line) for line in output.read_text().splitlines()]

@@ -34,20 +34,26 @@ def teacher_pools(entries: list[Entry], locate: Locate) -> list[Pool]:
     scenes = track([e for e in entries if e.kind == "scenes"], "Reading scenes")
     patches = keep_examples(x for e in scenes for x in _patches(e, rng))
     rooms = [example.image_rgb for example in live + patches if example.live]
+    held = partial(simulate_held_photo, rooms=rooms)
     return [
-        Pool(faces, 0.72, BOOSTS),
+        Pool(faces, 0.745, BOOSTS),
         Pool(patches, 0.12),
         Pool(live, 0.045, BOOSTS, simulate_recapture),
-        Pool(faces, 0.095, BOOSTS | {"nuaa": 10}, partial(simulate_held_photo, rooms=rooms)),
+        Pool(faces, 0.07, BOOSTS | {"nuaa": 10}, held, least_scale=1.8),
         Pool(live, 0.02, BOOSTS, simulate_drawing),
     ]
 
 
-def unlabelled_pool(entries: list[Entry], locate: Locate) -> Pool:
+def web_pools(entries: list[Entry], locate: Locate) -> list[Pool]:
     """Web portraits: poor evidence of liveness, but many people for a student to see."""
-    web = evenly([e for e in entries if e.kind == "web" and len(e.faces) == 1], 2000)
+    web = evenly([e for e in entries if e.kind == "web" and len(e.faces) == 1], 3000)
     examples = (x for e in web for x in _faces(e, locate))
-    return Pool(keep_examples(Example(x.image_rgb, x.face, None, x.group) for x in examples), 0.15)
+    faces = keep_examples(Example(x.image_rgb, x.face, None, x.group) for x in examples)
+    return [
+        Pool(faces, 0.18),
+        Pool(faces, 0.02, simulate=simulate_recapture),
+        Pool(faces, 0.02, simulate=simulate_drawing),
+    ]
 
 
 def _faces(entry: Entry, locate: Locate) -> Iterator[Example]:

@@ -11,9 +11,10 @@ import facepad
 from facepad.cli.app import app
 from facepad.faces.face import Face
 from facepad.training.backbones import load_backbone
+from facepad.training.finetune.distilling import distil
 from facepad.training.finetune.encoder import Settings
 from facepad.training.finetune.examples import Example, balanced_weights, keep_examples
-from facepad.training.finetune.fitting import distil, finetune, views_for
+from facepad.training.finetune.fitting import finetune, views_for
 from facepad.training.finetune.views import Pool
 from facepad.training.locator.network import train_locator
 from facepad.training.locator.scenes import Labelled, Scenes

@@ -1,7 +1,8 @@
 """A square window around a face."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
+import cv2
 from msgspec import Meta
 
 from facepad.faces.face import Face
@@ -27,12 +28,19 @@ def cut(image: Pixels, box: Box) -> Pixels:
     return image[box[1] : box[3], box[0] : box[2]]
 
 
+def brightened(image: Pixels) -> Pixels:
+    """The picture scaled so that its brightest value is 255, which undoes any darkening."""
+    return cast(Pixels, cv2.convertScaleAbs(image, alpha=255 / max(int(image.max()), 1)))
+
+
 class WindowCrop(Part, frozen=True, tag="window"):
     """The window of `scale` times the face, resized to `size` pixels square."""
 
     scale: Annotated[float, Meta(gt=0, le=16)]
     size: Annotated[int, Meta(gt=0, le=1024)]
+    brighten: bool = False
 
     def __call__(self, image_rgb: Pixels, face: Face) -> Pixels:
         window = cut(image_rgb, window_box(face, self.scale, image_rgb.shape))
-        return resize(window, self.size, self.size)
+        crop = resize(window, self.size, self.size)
+        return brightened(crop) if self.brighten else crop

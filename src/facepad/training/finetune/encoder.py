@@ -24,7 +24,7 @@ class Settings:
     size: int = 154
     scale: float = 2.2
     """The window when checking, in face sizes. Training draws it from `scales`."""
-    scales: tuple[float, float] = (1.15, 2.6)
+    scales: tuple[float, float] = (1.05, 2.6)
     steps: int = 500
     batch_size: int = 32
     rate: float | None = None
@@ -67,6 +67,6 @@ class Encoder(nn.Module):
     def parts(self, name: str, examples: Pixels) -> tuple[Feature, Linear]:
         """The trained network as a feature, and its head as a classifier of the feature `name`."""
         network = export(self, examples, "int8" if self.is_transformer else "float16")
-        crop = WindowCrop(self.settings.scale, self.settings.size)
+        crop = WindowCrop(self.settings.scale, self.settings.size, brighten=True)
         head = Linear(name, self.head.weight.detach().numpy()[0], self.head.bias.item())
         return Feature(crop, Embedding(network)), head

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facepad.faces.crops import cut, window_box
+from facepad.faces.crops import brightened, cut, window_box
 from facepad.faces.face import Face
 from facepad.media.resize import resize
 from facepad.runtime.arrays import Box, Floats, Pixels
@@ -25,6 +25,8 @@ class Pool:
     share: float
     boosts: dict[str, float] = field(default_factory=dict)
     simulate: Callable[[Pixels, Box, np.random.Generator], Pixels] | None = None
+    least_scale: float = 0.0
+    """The tightest window that still shows what the label rests on."""
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -42,6 +44,7 @@ class Views:
     size: int
     scales: tuple[float, float]
     batch_size: int
+    restyled: bool = True
 
     def __call__(self, rng: np.random.Generator) -> list[NDArray[Any]]:
         shares = np.array([pool.share for pool in self.pools])
@@ -55,9 +58,14 @@ class Views:
         label = np.nan if example.live is None else float(example.live)
         if pool.simulate:
             image, label = pool.simulate(image, face.box_xyxy, rng), 0.0
-        scale = float(np.exp(rng.uniform(*np.log(self.scales))))
+        scale = float(np.exp(rng.uniform(*np.log(np.maximum(self.scales, pool.least_scale)))))
         window = _window(image, face, scale, self.size, rng)
-        return degrade(recolour(window, rng), rng), label
+        return restyle(window, rng) if self.restyled else brightened(window), label
+
+
+def restyle(window: Pixels, rng: np.random.Generator) -> Pixels:
+    """The crop that another camera, in another light, might have given."""
+    return brightened(degrade(recolour(window, rng), rng))
 
 
 def _window(image: Pixels, face: Face, scale: float, size: int, rng: np.random.Generator) -> Pixels:
