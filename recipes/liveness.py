@@ -32,7 +32,7 @@ GATE = Gate(needs_colour=True)
 TAUGHT_VIEWS = 12_800
 CLOSE_SCALE = 1.6
 """The window of the small network's second look, which leaves out most of an unfamiliar room."""
-UNSURE = {"fast": (-2.5, 2.5), "default": (-2.5, 2.8)}
+UNSURE = {"fast": (-3.1, 3.1), "default": (-3.2, 3.8)}
 """The small network's margins between which a model looks again."""
 PRIOR = math.log(0.57 / 0.43)
 """The simulated pools make 57% of the teacher's views attacks; this restores even odds.
@@ -55,9 +55,9 @@ def designs(
     close = replace(first, feature="close")
     second = {
         "fast": WeightedSum((first, close), (0.5, 0.5)),
-        "default": WeightedSum((first, close, teacher), (0.15, 0.25, 0.6)),
+        "default": WeightedSum((close, teacher), (0.4, 0.6)),
     }
-    cascade = {n: Cascade(first, second[n], *(GAIN * m for m in UNSURE[n])) for n in second}
+    cascade = {n: Cascade(first, second[n], *UNSURE[n]) for n in second}
     both = {"close": replace(small, crop=replace(small.crop, scale=CLOSE_SCALE)), "small": small}
     return {
         "fast": (both, cascade["fast"]),
