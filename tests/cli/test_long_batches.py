@@ -1,13 +1,11 @@
 """--output, --resume and --scheduler, with real processes on loopback."""
 
-import json
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import numpy as np
 import pytest
+from clusters import dask_cluster, wait_for
 from typer.testing import CliRunner
 
 from facepad import InputError
@@ -66,37 +64,10 @@ def test_cuda_without_it_is_a_clear_error(check, archive, monkeypatch):
         check(archive, "--device", "cuda")
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """The scheduler's address, and two workers that run in another folder than the client."""
-    folder = tmp_path_factory.mktemp("cluster")
-    contact = folder / "scheduler.json"
-    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    shared += ["--scheduler-file", contact]
-    worker = ["worker", "--no-nanny", "--nthreads", "1"]
-    processes = [
-        subprocess.Popen([Path(sys.executable).with_name("dask"), *command, *shared], cwd=folder)
-        for command in (["scheduler", "--port", "0"], worker, worker)
-    ]
-    try:
-        wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
-        address = json.loads(contact.read_text())["address"]
-        from distributed import Client
-
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+    with dask_cluster(tmp_path_factory.mktemp("cluster")) as started:
+        yield started
 
 
 def test_a_worker_killed_midway_loses_and_repeats_no_row(

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from clusters import dask_cluster
 from msgspec.structs import replace as changed
 
 from facepad.datasets import Sample
@@ -17,8 +18,10 @@ def describe(landmarker, simulate, save_picture, tmp_path):
     save_picture(simulate(True, 0), tmp_path / "a.bmp")
     usual = AlignedCrop(landmarker, "eyes", 60), Ovlbp()
 
-    def features(box=(120, 66, 212, 178), view=None, crop=None, size=60, light=None, cache="cache"):
-        work = Work(tmp_path / cache, threads=1)
+    def features(
+        box=(120, 66, 212, 178), view=None, crop=None, size=60, light=None, cache="cache", on=None
+    ):
+        work = Work(tmp_path / cache, threads=1, scheduler=on)
         sample = Sample(tmp_path / "a.bmp", "bona_fide", box_xyxy=box)
         (frame,) = frames.Finder(None, landmarker).frames([sample], [None], work)
         parts = changed(usual[0], **crop or {}), changed(usual[1], size=size)
@@ -64,3 +67,8 @@ def test_a_truncated_cache_file_is_made_again(describe, tmp_path, kept):
     for path in (tmp_path / "cache").rglob("*.npy"):
         os.truncate(path, kept)
     np.testing.assert_array_equal(describe(), first)
+
+
+def test_a_cluster_extracts_the_local_features(describe, tmp_path):
+    with dask_cluster(tmp_path) as (address, _):
+        assert np.array_equal(describe(cache="remote", on=address), describe())

@@ -25,12 +25,14 @@ def slim_vgg():
     return vgg.eval()
 
 
-def test_vgg19_has_the_layers_of_table_2():
-    with torch.device("meta"):
-        vgg = timm.create_model(HYBRID.backbone.removeprefix("timm/"), num_classes=0)
-        encoder = build_encoder(vgg, HYBRID.size, HYBRID.layers, HYBRID.dropout)
-        pixels = torch.zeros(3, 224, 224, 3, dtype=torch.uint8)
-        assert (encoder(pixels).shape, encoder.logits(pixels).shape) == ((3, 4096), (3, 2))
+def test_vgg19_has_the_layers_of_table_2(portrait):
+    vgg = timm.create_model(HYBRID.backbone.removeprefix("timm/"), num_classes=0).eval()
+    encoder = build_encoder(vgg, HYBRID.size, HYBRID.layers, HYBRID.dropout).eval()
+    pixels = torch.from_numpy(portrait[np.newaxis, :224, :224].copy())
+    with torch.no_grad():
+        fc7, expected = encoder(pixels), vgg(encoder.normalise(pixels))
+    assert fc7.shape == (1, 4096)
+    assert (fc7.relu() - expected).norm() < 1e-3 * expected.norm()
     filters = [[len(weight) for weight in block[::2]] for block in encoder.blocks()]
     assert filters == [[64] * 2, [128] * 2, [256] * 4, [512] * 4, [512] * 4, [4096, 4096, 2]]
     assert sum(weight.numel() for weight in encoder.parameters()) == 139_578_434
