@@ -42,7 +42,10 @@ NOT_FACES = {
     "landscape": data.rocket,
     "cup": data.coffee,
     "cat": data.chelsea,
+    "cat in a room": lambda: np.pad(data.chelsea(), ((150, 150), (150, 150), (0, 0)), "edge"),
     "drawing": drawing,
+    "painting": lambda: cv2.stylization(data.astronaut()[:320, 60:380]),
+    "colour pencil": lambda: cv2.pencilSketch(data.astronaut()[:320, 60:380], shade_factor=0.05)[1],
     "sketch": sketch,
 }
 
@@ -78,6 +81,13 @@ def test_the_samples_are_judged_correctly(model, samples):
     verdicts = {path.name: model.check(path).verdict for path in samples.glob("*.jpg")}
     assert len(verdicts) == 5
     assert verdicts == {n: "bona_fide" if n.startswith("live") else "attack" for n in verdicts}
+
+
+def test_darkening_does_not_change_a_score(model, samples):
+    for path in samples.glob("*.jpg"):
+        picture = read_picture(path)
+        dark = model.check(cv2.convertScaleAbs(picture, alpha=0.4))
+        assert dark.score == pytest.approx(model.check(picture).score, abs=0.05)
 
 
 def test_sideways_or_tightly_cropped_attacks_never_pass(model, samples):
