@@ -41,13 +41,13 @@ def time_mlbp() -> None:
 
 
 def fit_at_scale() -> None:
-    """Random features whose spectrum falls off as real ones do. Only time and memory count."""
+    """Random features for 3,491 frames, each in 25 variants. Only time and memory count."""
     random = np.random.default_rng(0)
-    hidden = (
-        random.standard_normal((87_275, 600), np.float32) / np.arange(1, 601, dtype="f4") ** 0.7
-    )
+    hidden = random.standard_normal((3491, 600), np.float32).repeat(25, axis=0)
     live = hidden[:, 0] + hidden[:, 1] * hidden[:, 2] > 0
-    hidden[:, 0] += np.where(live, 0.3, -0.3)
+    hidden[:, 0] += np.where(live, 1, -1)
+    hidden += 0.3 * random.standard_normal(hidden.shape, np.float32)
+    hidden /= np.arange(1, 601) ** 0.7  # The spectrum falls off, as that of real features does.
     values = hidden @ random.standard_normal((600, 7828), np.float32)
     features = {"mlbp": values[:, :3732], "cnn": values[:, 3732:]}
 
