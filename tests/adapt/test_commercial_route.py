@@ -63,7 +63,7 @@ def test_finetune_with_yunet(portrait, blue_portrait, save_picture, tmp_path, mo
             save_picture(dotted(np.roll(pixels, take, 0)), tmp_path / f"data/{label}/{take}.bmp")
     out = tmp_path / "own.facepad"
     command = ["train", tmp_path / "data", "--method", "finetune", "--locator", yunet, "--out", out]
-    command += ["--backbone", tmp_path / "net", "--size", 32, "--steps", 30]
+    command += ["--backbone", tmp_path / "net", "--size", 32, "--steps", 80]
     CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
 
     model = facepad.load(out)
