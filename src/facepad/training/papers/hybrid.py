@@ -23,7 +23,7 @@ from facepad.training.papers.frames import (
     with_faces,
 )
 from facepad.training.papers.network import Tuned, fine_tune
-from facepad.training.papers.selection import WEIGHTS, best, pooled_error
+from facepad.training.papers.selection import WEIGHTS, best, least_wrong
 from facepad.training.papers.settings import Settings
 from facepad.training.papers.sweep import CNN, MLBP, Choice, sweep
 
@@ -128,6 +128,5 @@ def best_score_fusion(margins: Mapping[Choice, Floats], live: NDArray[np.bool_])
         best({c: m for c, m in margins.items() if c.cnn_share == share}, live) for share in (1, 0)
     )
     fusions = [ScoreFusion(cnn, mlbp, weight) for weight in WEIGHTS]
-    errors = np.round([pooled_error(fusion.margins(margins), live) for fusion in fusions], 12)
-    lowest = np.flatnonzero(errors == errors.min())
-    return fusions[int(lowest[len(lowest) // 2])]
+    equals = least_wrong({fusion: fusion.margins(margins) for fusion in fusions}, live)
+    return equals[len(equals) // 2]

@@ -26,12 +26,13 @@ def loss(margins: Floats, live: NDArray[np.bool_]) -> float:
     return float(np.mean([np.logaddexp(0, np.nan_to_num(wrong)).mean() for wrong in sides]))
 
 
+def least_wrong(candidates: Mapping[T, Floats], live: NDArray[np.bool_]) -> list[T]:
+    """The candidates that share the lowest error, in their order."""
+    errors = {one: round(pooled_error(margins, live), 12) for one, margins in candidates.items()}
+    lowest = min(errors.values())
+    return [one for one, error in errors.items() if error == lowest]
+
+
 def best(candidates: Mapping[T, Floats], live: NDArray[np.bool_]) -> T:
     """The candidate with the lowest error; of equals, the one with the lowest loss."""
-
-    def rank(candidate: T) -> tuple[float, float]:
-        return round(pooled_error(candidates[candidate], live), 12), loss(
-            candidates[candidate], live
-        )
-
-    return min(candidates, key=rank)
+    return min(least_wrong(candidates, live), key=lambda one: loss(candidates[one], live))
