@@ -116,14 +116,11 @@ def _paste(
         image, faces, zoom = scale_by(image, 0.5), faces / 2, zoom * 2
     extent = np.array(image.shape[1::-1])
     if anywhere:
-        anchor = extent * rng.uniform(0.15, 0.85, 2)
+        anchor, margin = extent * rng.uniform(0.15, 0.85, 2), 0.4
+    elif len(faces):
+        anchor, margin = faces[0, 1], 0.06 + 0.3 * faces[0, 0, 0] * zoom / SIDE
     else:
-        anchor = faces[0, 1] if len(faces) else extent * rng.uniform(0.35, 0.65, 2)
-    margin = (
-        0.4
-        if fill or anywhere
-        else 0.06 + (0.3 * faces[0, 0, 0] * zoom / SIDE if len(faces) else 0)
-    )
+        anchor, margin = extent * rng.uniform(0.35, 0.65, 2), 0.4 if fill else 0.06
     centre = SIDE * rng.uniform(min(margin, 0.45), 1 - min(margin, 0.45), 2)
     if beneath is not None:
         reach = (extent * zoom + 0.9 * beneath[:, 0]) / 2
