@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from facepad import FaceResult, InputError
-from facepad.classifiers.fusion import Cascade
+from facepad.classifiers.fusion import Cascade, Lowest
 from facepad.classifiers.linear import Linear
 from facepad.faces.face import iou
 from facepad.faces.quality import Gate
@@ -116,3 +116,13 @@ def test_a_cascade_asks_its_second_stage_only_when_unsure(first, expected):
     second = constant(9) if expected == 9 else Linear("never computed", np.zeros(3), 0)
     cascade = Cascade(constant(first), second, -2, 2)
     assert cascade.margin({"colour": np.ones((1, 3))}).tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("margins", "verdict"),
+    [((4, 2), "bona_fide"), ((9, -1), "attack"), ((9, np.nan), "undecided")],
+)
+def test_each_member_of_lowest_can_refuse_a_face(toy_model, portrait, margins, verdict):
+    for ordered in (margins, margins[::-1]):
+        model = replace(toy_model, classifier=Lowest(tuple(map(constant, ordered))))
+        assert model.check(portrait).verdict == verdict

@@ -20,6 +20,16 @@ class WeightedSum(Part, frozen=True, tag="weighted_sum"):
         return margin
 
 
+class Lowest(Part, frozen=True, tag="lowest"):
+    """The least of the members' margins, so that each can refuse a face."""
+
+    members: "tuple[Classifier, ...]"
+
+    def margin(self, features: Features) -> Floats:
+        margin: Floats = np.min([member.margin(features) for member in self.members], axis=0)
+        return margin
+
+
 class Cascade(Part, frozen=True, tag="cascade"):
     """Trust `first` where its margin is outside `low` to `high`, and ask `second` otherwise."""
 
@@ -34,4 +44,4 @@ class Cascade(Part, frozen=True, tag="cascade"):
         return np.where(unsure, self.second.margin(features), margin) if unsure.any() else margin
 
 
-Classifier = Linear | Svm | MajorityVote | WeightedSum | Cascade
+Classifier = Linear | Svm | MajorityVote | WeightedSum | Lowest | Cascade
