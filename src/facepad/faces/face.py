@@ -64,6 +64,12 @@ def iou(a: Box, b: Box) -> float:
     return shared / max(area(a) + area(b) - shared, 1)
 
 
+def scale_box(box: Box, zoom: float) -> Box:
+    """The box in a picture that was resized by `zoom`."""
+    left, top, right, bottom = (round(edge * zoom) for edge in box)
+    return left, top, right, bottom
+
+
 def clip_box(box: Box, shape: tuple[int, ...]) -> Box:
     """The part of `box` that lies inside a picture of this array shape."""
     return intersection(box, (0, 0, shape[1], shape[0]))

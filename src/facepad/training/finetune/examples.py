@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facepad.faces.crops import cut, window_box
-from facepad.faces.face import Face
+from facepad.faces.face import Face, scale_box
 from facepad.media.resize import shrink_to
 from facepad.runtime.arrays import Floats, Pixels
 
@@ -38,8 +38,7 @@ def keep_examples(examples: Iterable[Example]) -> list[Example]:
             kept = shrink_to(cut(example.image_rgb, window), _KEPT_SIDE)
             zoom = len(kept) / (window[3] - window[1])
             box = example.face.moved(-window[0], -window[1]).box_xyxy
-            left, top, right, bottom = (round(edge * zoom) for edge in box)
-            face = Face((left, top, right, bottom))
+            face = Face(scale_box(box, zoom))
             rows.append((file.tell(), kept.shape, face, example.live, example.group))
             file.write(kept.tobytes())
         file.flush()
