@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from corpus import corpus_parser, read_corpus, read_sources
 from msgspec.structs import replace
-from pools import teacher_pools, web_pools
+from pools import student_pools, teacher_pools
 
-from facepad.classifiers.fusion import Cascade, Classifier, WeightedSum
+from facepad.classifiers.fusion import Cascade, Classifier, Lowest, WeightedSum
 from facepad.classifiers.linear import Linear
 from facepad.cli.common import track
 from facepad.faces.locator import Locator
@@ -22,25 +22,29 @@ from facepad.training.finetune.assembly import assemble
 from facepad.training.finetune.distilling import distil
 from facepad.training.finetune.encoder import Settings
 from facepad.training.finetune.fitting import finetune, views_for
+from facepad.training.finetune.lessons import prepare_lessons
 from facepad.training.locator.network import LONG_SIDE, THRESHOLD
 from facepad.training.loop import Run
 
 LARGE = Settings()
-SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=2800, rate=7e-4, frozen_stages=3)
+SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=3600, rate=7e-4, frozen_stages=3)
 GATE = Gate(needs_colour=True)
 """Grey attacks would pass nearly three times as often as the same ones in colour."""
-TAUGHT_VIEWS = 12_800
+TAUGHT_VIEWS = 18_700
 CLOSE_SCALE = 1.6
 """The window of the small network's second look, which leaves out most of an unfamiliar room."""
-UNSURE = {"fast": (-3.1, 3.1), "default": (-3.2, 3.8)}
+UNSURE = {"fast": (-3.1, 3.1), "default": (-3.8, 3.8)}
 """The small network's margins between which a model looks again."""
 PRIOR = math.log(0.57 / 0.43)
-"""The simulated pools make 57% of the teacher's views attacks; this restores even odds.
-
-The student's views are already even, since most web portraits look live.
-"""
+"""The simulated pools make 57% of the teacher's views attacks; this restores even odds."""
+STUDENT_PRIOR = 0.3
+"""The small network leans toward attack on cameras that it has not seen."""
 GAIN = 1.25
 """Smoothed labels and blended crops leave the margins too timid by about this factor."""
+NEEDED = {"fast": (2.5, 1.5), "default": (2.8, 1.5)}
+"""What a second look's photo and face margins must reach: real artwork scores above simulated."""
+STEEPNESS = 2.0
+"""Multiplies what those margins have to spare, so that they seldom cap a live face's score."""
 Design = tuple[dict[str, Feature], Classifier]
 
 
@@ -49,19 +53,25 @@ def log_odds(head: Linear, prior: float = 0.0) -> Linear:
 
 
 def designs(
-    small: Feature, small_head: Linear, large: Feature, large_head: Linear
+    small: Feature, small_heads: list[Linear], large: Feature, large_heads: list[Linear]
 ) -> dict[str, Design]:
-    first, teacher = log_odds(small_head), log_odds(large_head, PRIOR)
-    close = replace(first, feature="close")
-    second = {
-        "fast": WeightedSum((first, close), (0.5, 0.5)),
-        "default": WeightedSum((close, teacher), (0.4, 0.6)),
-    }
-    cascade = {n: Cascade(first, second[n], *UNSURE[n]) for n in second}
+    """A face must be live, a photo and a face, so its margin is the lowest of three."""
+    wide = [log_odds(small_heads[0], STUDENT_PRIOR), *map(log_odds, small_heads[1:])]
+    close = [replace(head, feature="close") for head in wide]
+    teacher = [log_odds(large_heads[0], PRIOR), *map(log_odds, large_heads[1:])]
+    with_teacher = [WeightedSum(pair, (0.4, 0.6)) for pair in zip(close, teacher, strict=True)]
+
+    def cascade(name: str, live: Classifier, *others: Classifier) -> Cascade:
+        spare = [
+            WeightedSum((other,), (STEEPNESS,), -STEEPNESS * needed)
+            for other, needed in zip(others, NEEDED[name], strict=True)
+        ]
+        return Cascade(Lowest(tuple(wide)), Lowest((live, *spare)), *UNSURE[name])
+
     both = {"close": replace(small, crop=replace(small.crop, scale=CLOSE_SCALE)), "small": small}
     return {
-        "fast": (both, cascade["fast"]),
-        "default": (both | {"large": large}, cascade["default"]),
+        "fast": (both, cascade("fast", WeightedSum((wide[0], close[0]), (0.5, 0.5)), *close[1:])),
+        "default": (both | {"large": large}, cascade("default", *with_teacher)),
     }
 
 
@@ -98,13 +108,16 @@ def main() -> None:
 
     pools = teacher_pools(entries, locator)
     teacher = finetune(pools, LARGE, run)
-    large, large_head = teacher.parts("large", views_for(pools, LARGE)(np.random.default_rng(0))[0])
+    examples = views_for(pools, LARGE)(np.random.default_rng(0))[0]
     if args.large_only:
-        save("default", {"large": large}, log_odds(large_head, PRIOR))
+        large, heads = teacher.parts("large", examples)
+        save("default", {"large": large}, log_odds(heads[0], PRIOR))
         return
-    student = distil(teacher, [*pools, *web_pools(entries, locator)], SMALL, TAUGHT_VIEWS, run)
-    small, small_head = student.parts("small", views_for(pools, SMALL)(np.random.default_rng(0))[0])
-    for name, design in designs(small, small_head, large, large_head).items():
+    lessons = prepare_lessons(teacher, student_pools(entries, locator, pools), TAUGHT_VIEWS, run)
+    teacher.head = lessons.heads
+    student = distil(lessons, SMALL, run)
+    small = student.parts("small", views_for(pools, SMALL)(np.random.default_rng(0))[0])
+    for name, design in designs(*small, *teacher.parts("large", examples)).items():
         save(name, *design)
 
 

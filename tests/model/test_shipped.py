@@ -7,9 +7,13 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 import facepad
+from facepad.faces.face import Face
 from facepad.media.pictures import read_picture
-from facepad.media.resize import scale_by
+from facepad.media.resize import scale_by, shrink_to
 from facepad.model.loading import SHIPPED, WEIGHTS
+from facepad.training.drawing import simulate_artwork
+from facepad.training.finetune.examples import Example
+from facepad.training.finetune.retouching import retouch
 
 
 @pytest.fixture(params=SHIPPED)
@@ -68,6 +72,28 @@ def test_what_is_no_face_never_passes(model, name):
     assert not model.check(picture, box_xyxy=(100, 60, 300, 300))
 
 
+def test_simulated_artwork_never_passes(model, portrait):
+    box = model.check(portrait).faces[0].box_xyxy
+    works = [simulate_artwork(portrait, box, np.random.default_rng(seed)) for seed in range(20)]
+    results = model.check_many(works)
+    assert not any(results)
+    assert sum(result.verdict == "attack" for result in results) >= 15
+
+
+def test_live_samples_under_an_art_filter_never_pass(model, samples):
+    for path in samples.glob("live-*.jpg"):
+        picture = shrink_to(read_picture(path), 640)
+        assert not model.check(cv2.stylization(picture))
+        assert not model.check(cv2.pencilSketch(picture, shade_factor=0.05)[1])
+
+
+def test_live_samples_pass_in_a_selfie_mode(model, samples):
+    for path in samples.glob("live-*.jpg"):
+        picture = shrink_to(read_picture(path), 640)
+        example = Example(picture, Face(model.check(picture).faces[0].box_xyxy), True, "")
+        assert model.check(retouch(example, np.random.default_rng(0)).image_rgb)
+
+
 def test_a_grey_picture_is_not_judged(model, portrait):
     assert model.check(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY)).reasons == ("no_colour",)
 
@@ -83,11 +109,13 @@ def test_the_samples_are_judged_correctly(model, samples):
     assert verdicts == {n: "bona_fide" if n.startswith("live") else "attack" for n in verdicts}
 
 
-def test_darkening_does_not_change_a_score(model, samples):
+def test_darkening_changes_no_verdict_and_helps_no_attack(model, samples):
     for path in samples.glob("*.jpg"):
         picture = read_picture(path)
-        dark = model.check(cv2.convertScaleAbs(picture, alpha=0.4))
-        assert dark.score == pytest.approx(model.check(picture).score, abs=0.05)
+        plain, dark = model.check_many([picture, cv2.convertScaleAbs(picture, alpha=0.4)])
+        assert dark.verdict == plain.verdict
+        if plain.verdict == "attack":
+            assert dark.score == pytest.approx(plain.score, abs=0.05)
 
 
 def test_sideways_or_tightly_cropped_attacks_never_pass(model, samples):

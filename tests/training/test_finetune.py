@@ -15,6 +15,7 @@ from facepad.training.finetune.distilling import distil
 from facepad.training.finetune.encoder import Settings
 from facepad.training.finetune.examples import Example, balanced_weights, keep_examples
 from facepad.training.finetune.fitting import finetune, views_for
+from facepad.training.finetune.lessons import prepare_lessons
 from facepad.training.finetune.views import Pool
 from facepad.training.locator.network import train_locator
 from facepad.training.locator.scenes import Labelled, Scenes
@@ -58,16 +59,29 @@ def test_training_gives_a_model_that_has_learnt(
         CliRunner().invoke(app, command, catch_exceptions=False)
 
 
-def test_a_student_learns_from_an_exported_transformer(portrait, blue_portrait, backbones):
-    pair = [Example(portrait, FACE, True, ""), Example(blue_portrait, FACE, False, "")]
-    pools = [Pool(keep_examples(pair), 1)]
+def test_a_student_learns_the_three_answers_of_an_exported_transformer(
+    portrait, blue_portrait, backbones
+):
+    live, attack, drawing, thing = examples = keep_examples(
+        [
+            Example(portrait, FACE, True, ""),
+            Example(blue_portrait, FACE, False, ""),
+            Example(portrait * np.uint8([0, 1, 0]), FACE, None, ""),
+            Example(np.full_like(portrait, (255, 0, 0)), FACE, None, ""),
+        ]
+    )
+    people = Pool([live, attack], 2)
+    pools = [people, Pool([drawing], 1, subject="drawing"), Pool([thing], 1, subject="thing")]
     large = Settings(backbones["test_vit"], 32, steps=40, batch_size=16, rate=1e-3, frozen_stages=0)
-    small = Settings(backbones["test_resnet"], 32, steps=60, frozen_stages=0, rate=5e-3)
-    teacher = finetune(pools, large, RUN)
-    for encoder in (teacher, distil(teacher, pools, small, 128, RUN)):
-        feature, head = encoder.parts("x", views_for(pools, large)(np.random.default_rng(0))[0])
-        live, attack = (head.margin({"x": feature(x.image_rgb, FACE)}) for x in pair)
-        assert live > 0 > attack
+    small = Settings(backbones["test_resnet"], 32, steps=80, frozen_stages=0, rate=5e-3)
+    teacher = finetune([people], large, RUN)
+    lessons = prepare_lessons(teacher, pools, 256, RUN)
+    teacher.head = lessons.heads
+    for encoder in (teacher, distil(lessons, small, RUN)):
+        feature, heads = encoder.parts("x", views_for(pools, large)(np.random.default_rng(0))[0])
+        for head, refused in zip(heads, examples[1:], strict=True):
+            yes, no = (head.margin({"x": feature(x.image_rgb, x.face)}) for x in (live, refused))
+            assert yes > 0 > no
 
 
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from("abc")), max_size=40))

@@ -37,7 +37,7 @@ def train_finetune(
     pools = [Pool(examples, 1.0)]
     encoder = finetune(pools, settings, run)
     views = views_for(pools, settings)(np.random.default_rng(run.seed))[0]
-    feature, head = encoder.parts("encoder", views[:8])
+    feature, (head,) = encoder.parts("encoder", views[:8])
     card = Card(
         name,
         "finetune",

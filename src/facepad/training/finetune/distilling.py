@@ -1,54 +1,49 @@
 """Teaching a small encoder what a large one has learnt."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
+from torch import Tensor, nn
+from torch.nn.functional import mse_loss, softplus
 
 from facepad.media.resize import resize
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.finetune.encoder import Encoder, Settings
-from facepad.training.finetune.fitting import embed, parameter_groups, run_fingerprint, smooth
-from facepad.training.finetune.views import Pool, Views, restyle
+from facepad.training.finetune.fitting import embed, parameter_groups
+from facepad.training.finetune.lessons import Lessons
+from facepad.training.finetune.views import restyle
 from facepad.training.loop import Run, optimise
 
 _EMBEDDING_WEIGHT = 3
 _BLENDING = 0.4  # The Beta distribution's shape: most blends are nearly one crop alone.
 
 
-def distil(
-    teacher: Encoder, pools: Sequence[Pool], settings: Settings, view_count: int, run: Run
-) -> Encoder:
-    """Teach a small encoder the teacher's margin and embedding on `view_count` fixed views.
+def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
+    """Teach a small encoder the teacher's answers and embeddings; its head gives each answer.
 
-    The teacher costs more per view than the student, so it sees each view once, as it is. The
-    student sees it many times: mirrored, trimmed, restyled and blended with another.
+    It sees each view many times: mirrored, trimmed, restyled and blended with another.
     """
-    views = Views(pools, teacher.settings.size, settings.scales, settings.batch_size, False)
-    pixels, live, embeddings = _ask(teacher, views, view_count, run)
-    said = teacher.head(embeddings).detach()[:, 0].cpu().sigmoid()
-    chances = torch.where(live.isnan(), said, (said + smooth(live)) / 2).numpy()
-    centred = (embeddings - embeddings.mean(0)).cpu()
-    wanted = (centred / centred.std()).numpy()
+    chances, wanted = lessons.chances, lessons.embeddings
+    order = np.where(np.isnan(chances[:, 0]), 2 + chances[:, 1], chances[:, 0])
+    yes, no = np.nan_to_num(chances), np.nan_to_num(1 - chances)
     torch.manual_seed(run.seed)
-    student = Encoder(settings)
-    projection = nn.Linear(student.width, teacher.width)
+    student = Encoder(settings, answers=chances.shape[1])
+    projection = nn.Linear(student.width, wanted.shape[1])
 
     def make_batch(rng: np.random.Generator) -> list[NDArray[Any]]:
-        rows = rng.integers(len(pixels), size=settings.batch_size)
-        rows = rows[np.argsort(chances[rows] + 0.3 * rng.random(len(rows)))]
-        crops = np.stack([_vary(pixels[row], settings.size, rng) for row in rows])
+        rows = rng.integers(len(chances), size=settings.batch_size)
+        rows = rows[np.argsort(order[rows] + 0.3 * rng.random(len(rows)))]
+        crops = np.stack([_vary(lessons.pixels[row], settings.size, rng) for row in rows])
         share = rng.beta(_BLENDING, _BLENDING, len(rows)).astype(np.float32)
-        return [_blend(values, share) for values in (crops, chances[rows], wanted[rows])]
+        return [_blend(values, share) for values in (crops, yes[rows], no[rows], wanted[rows])]
 
-    def loss(crops: torch.Tensor, chance: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    def loss(crops: Tensor, yes: Tensor, no: Tensor, wanted: Tensor) -> Tensor:
         embedding = embed(student, crops)
-        verdict = binary_cross_entropy_with_logits(student.head(embedding)[:, 0], chance)
-        return verdict + _EMBEDDING_WEIGHT * mse_loss(projection(embedding), wanted)
+        margins = student.head(embedding)
+        answers = (yes * softplus(-margins) + no * softplus(margins)).sum(1).mean()
+        return answers + _EMBEDDING_WEIGHT * mse_loss(projection(embedding), wanted)
 
     optimise(
         nn.ModuleList([student, projection]),
@@ -57,7 +52,7 @@ def distil(
         parameter_groups(student, nn.ModuleList([student.head, projection])),
         steps=settings.steps,
         name="student",
-        fingerprint=f"{run_fingerprint(pools, settings)} {view_count} {teacher.head.bias.item()}",
+        fingerprint=f"{lessons.fingerprint} {settings}",
         run=run,
     )
     return student
@@ -78,18 +73,3 @@ def _blend(rows: NDArray[Any], share: Floats) -> Floats:
     other = np.minimum(share, 1 - share).reshape(-1, *[1] * (rows.ndim - 1))
     blended: Floats = (1 - other) * rows + other * np.roll(rows, 1, axis=0)
     return blended
-
-
-@torch.no_grad()
-def _ask(
-    teacher: Encoder, views: Views, count: int, run: Run
-) -> tuple[NDArray[np.uint8], torch.Tensor, torch.Tensor]:
-    """About `count` views, their labels and the teacher's embeddings of them."""
-    teacher.to(run.device)
-    rng = np.random.default_rng(run.seed)
-    batches, embeddings = [], []
-    for _ in run.track(range(-(-count // views.batch_size)), "Asking the teacher"):
-        batches.append(views(rng))
-        embeddings.append(embed(teacher, torch.from_numpy(batches[-1][0]).to(run.device)))
-    pixels, live = (np.concatenate(column) for column in zip(*batches, strict=True))
-    return pixels, torch.from_numpy(live), torch.cat(embeddings)

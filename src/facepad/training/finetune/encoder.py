@@ -35,7 +35,7 @@ class Settings:
 class Encoder(nn.Module):
     """(N, size, size, 3) bytes to (N, width) embeddings. `head` is kept out of the export."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, answers: int = 1) -> None:
         super().__init__()
         self.settings = settings
         self.backbone: Any = load_backbone(settings.backbone, num_classes=0)
@@ -55,7 +55,7 @@ class Encoder(nn.Module):
                 token.requires_grad = False
         self.normalise = Normalise(self.backbone)
         self.width: int = self.backbone.num_features * (2 if self.is_transformer else 1)
-        self.head = nn.Linear(self.width, 1)
+        self.head = nn.Linear(self.width, answers)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
@@ -64,9 +64,9 @@ class Encoder(nn.Module):
             return maps.mean((2, 3))
         return torch.cat([maps[:, 0], maps[:, self.backbone.num_prefix_tokens :].mean(1)], dim=1)
 
-    def parts(self, name: str, examples: Pixels) -> tuple[Feature, Linear]:
-        """The trained network as a feature, and its head as a classifier of the feature `name`."""
+    def parts(self, name: str, examples: Pixels) -> tuple[Feature, list[Linear]]:
+        """The network as a feature, and each answer as a classifier of the feature `name`."""
         network = export(self, examples, "int8" if self.is_transformer else "float16")
         crop = WindowCrop(self.settings.scale, self.settings.size, brighten=True)
-        head = Linear(name, self.head.weight.detach().numpy()[0], self.head.bias.item())
-        return Feature(crop, Embedding(network)), head
+        rows = zip(self.head.weight.detach().numpy(), self.head.bias.tolist(), strict=True)
+        return Feature(crop, Embedding(network)), [Linear(name, *row) for row in rows]

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from facepad.runtime.arrays import Floats
 from facepad.training.devices import mixed_precision
 from facepad.training.finetune.encoder import Encoder, Settings
 from facepad.training.finetune.examples import fingerprint
@@ -16,6 +17,8 @@ from facepad.training.loop import Run, optimise
 
 _SMOOTHING = 0.01
 _HEAD_RATE = 1e-3
+
+Labels = TypeVar("Labels", torch.Tensor, Floats)
 
 
 def views_for(pools: Sequence[Pool], settings: Settings) -> Views:
@@ -50,8 +53,8 @@ def embed(encoder: Encoder, pixels: torch.Tensor) -> torch.Tensor:
         return encoder.forward(pixels).float()
 
 
-def smooth(live: torch.Tensor) -> torch.Tensor:
-    return live * (1 - 2 * _SMOOTHING) + _SMOOTHING
+def smooth(labels: Labels) -> Labels:
+    return labels * (1 - 2 * _SMOOTHING) + _SMOOTHING
 
 
 def parameter_groups(encoder: Encoder, heads: nn.Module) -> list[dict[str, Any]]:

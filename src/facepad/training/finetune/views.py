@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.training.augment import degrade, recolour
 from facepad.training.finetune.examples import Example, balanced_weights
 
+Subject = Literal["person", "drawing", "thing"]
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -27,6 +29,9 @@ class Pool:
     simulate: Callable[[Pixels, Box, np.random.Generator], Pixels] | None = None
     least_scale: float = 0.0
     """The tightest window that still shows what the label rests on."""
+    subject: Subject = "person"
+    teaches_liveness: bool = True
+    """False for pictures so altered that neither a label nor a teacher can say if they are live."""
 
     @cached_property
     def _cumulative(self) -> Floats:
