@@ -1,14 +1,18 @@
 """A square window around a face."""
 
-from typing import Annotated, cast
+from typing import Annotated, TypeVar, cast
 
 import cv2
+import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
 from facepad.faces.face import Face
 from facepad.media.resize import resize
 from facepad.runtime.arrays import Box, Pixels
 from facepad.runtime.part import Part
+
+Value = TypeVar("Value", bound=np.generic)
 
 
 def window_box(face: Face, scale: float, shape: tuple[int, ...]) -> Box:
@@ -24,7 +28,7 @@ def window_box(face: Face, scale: float, shape: tuple[int, ...]) -> Box:
     return left, top, left + side, top + side
 
 
-def cut(image: Pixels, box: Box) -> Pixels:
+def cut(image: NDArray[Value], box: Box) -> NDArray[Value]:
     return image[box[1] : box[3], box[0] : box[2]]
 
 

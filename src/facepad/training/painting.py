@@ -8,6 +8,7 @@ from typing import cast
 import cv2
 import numpy as np
 
+from facepad.faces.crops import cut
 from facepad.runtime.arrays import Box, Floats, Pixels
 
 _TONES = (0, 25, 50, 75, 100)  # Lightness, from shadow to highlight.
@@ -41,13 +42,13 @@ def _brush(lab: Floats, rng: np.random.Generator) -> Floats:
 def _shade(light: Floats, face_box: Box, rng: np.random.Generator) -> Floats:
     """Light the face evenly, and give its forms and details the same strength everywhere."""
     broad, forms = _blur(light, 14), _blur(light, rng.uniform(1.5, 3))
-    shaded = (broad - _within(broad, face_box).mean()) * rng.uniform(0.6, 1.2) + rng.uniform(38, 68)
+    shaded = (broad - cut(broad, face_box).mean()) * rng.uniform(0.6, 1.2) + rng.uniform(38, 68)
     shaded += _level(forms - broad, rng.uniform(11, 22), 10, rng)
     shaded += _level(light - forms, rng.uniform(5, 15), 5, rng)
     if rng.random() < 0.6:  # A second lamp from any side, as if lightness were height.
         across, down = _slopes(_blur(shaded, rng.uniform(1.5, 4)))
         slope = rng.normal() * down + rng.normal() * across
-        shaded += rng.uniform(4, 11) * np.tanh(slope / (_within(slope, face_box).std() + 1e-3))
+        shaded += rng.uniform(4, 11) * np.tanh(slope / (cut(slope, face_box).std() + 1e-3))
     return _smear(shaded, _flow(shaded), rng.uniform(0.5, 2.5))
 
 
@@ -60,7 +61,7 @@ def _ink(light: Floats, face_box: Box, rng: np.random.Generator) -> Floats:
     """From 0 to 1: lines where the face is darkest for its surroundings."""
     width = rng.uniform(0.5, 1.2)
     valleys = _blur(light, 1.8 * width) - _blur(light, width)
-    faint, full = np.percentile(_within(valleys, face_box), [rng.uniform(72, 92), 99])
+    faint, full = np.percentile(cut(valleys, face_box), [rng.uniform(72, 92), 99])
     return cast(
         Floats, ((valleys - faint) / (full - faint + 0.05)).clip(0, 1) * rng.uniform(0.1, 1)
     )
@@ -76,10 +77,8 @@ def _palette(colour: Floats, light: Floats, face_box: Box, rng: np.random.Genera
     """Stronger colours, and skin whose colour follows from its lightness alone."""
     colour = _blur(colour, rng.uniform(0.5, 2))
     around = np.zeros_like(light)
-    _within(around, face_box)[:] = 1
-    likeness = np.exp(
-        -np.square(colour - np.median(_within(colour, face_box), (0, 1))).sum(2) / 250
-    )
+    cut(around, face_box)[:] = 1
+    likeness = np.exp(-np.square(colour - np.median(cut(colour, face_box), (0, 1))).sum(2) / 250)
     is_skin = likeness * np.minimum(3 * _blur(around, 15), 1) * rng.uniform(0.5, 1)
     paints = rng.normal([13, 18], [8, 9]) * _RICHNESS + rng.normal(0, 3.5, (len(_TONES), 2))
     skin = np.dstack([np.interp(light, _TONES, axis) for axis in paints.T])
@@ -111,8 +110,3 @@ def _slopes(values: Floats) -> tuple[Floats, Floats]:
 
 def _blur(values: Floats, sigma: float) -> Floats:
     return cast(Floats, cv2.GaussianBlur(values, (0, 0), sigma))
-
-
-def _within(values: Floats, box: Box) -> Floats:
-    left, top, right, bottom = box
-    return values[top:bottom, left:right]

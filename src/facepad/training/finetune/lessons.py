@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from torch import nn
 
-from facepad.runtime.arrays import Floats, Pixels
+from facepad.runtime.arrays import Floats, Pixels, sigmoid
 from facepad.training.finetune.encoder import Encoder
 from facepad.training.finetune.fitting import embed, run_fingerprint, smooth
 from facepad.training.finetune.views import Pool, Subject, Views
@@ -57,7 +56,7 @@ def prepare_lessons(teacher: Encoder, pools: Sequence[Pool], count: int, run: Ru
     pixels, labels, embeddings = map(np.concatenate, zip(*rows, strict=True))
 
     heads = _fit_heads(teacher.head, embeddings, labels)
-    said = expit(heads(torch.from_numpy(embeddings)).numpy())
+    said = sigmoid(heads(torch.from_numpy(embeddings)).numpy())
     chances = np.where(np.isnan(labels), said, (said + smooth(labels)) / 2).astype(np.float32)
     chances[~np.repeat([pool.teaches_liveness for pool in plan], size), 0] = np.nan
     centred = embeddings - embeddings.mean(0)
