@@ -137,7 +137,7 @@ def test_casia_gets_tables_14_and_16_beside_the_published_figures(command, simul
     for live in (True, False):
         with av.open(path := tmp_path / f"{live}.avi", "w") as container:
             stream = container.add_stream("mjpeg", 25, width=320, height=320, pix_fmt="yuvj420p")
-            stream.bit_rate = 20_000_000
+            stream.codec_context.bit_rate = 20_000_000
             for seed in range(3):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(simulate(live, seed))))
         videos[live] = path.read_bytes()

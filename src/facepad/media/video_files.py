@@ -59,7 +59,7 @@ def video_stream(container: InputContainer, limits: ClipLimits) -> av.VideoStrea
     if stream.codec_context is None:
         raise InputError("the video's codec cannot be decoded; convert it to H.264")
     limits.enforce(pixels=stream.codec_context.width * stream.codec_context.height)
-    stream.codec_context.options = _decoder_options(limits)
+    stream.codec_context.options = {**_decoder_options(limits)}
     stream.codec_context.thread_count = 1  # Callers spread files over cores.
     return stream
 
