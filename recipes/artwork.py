@@ -2,7 +2,8 @@
 
 They come from Debian 12. Unpack these packages into one folder with `dpkg-deb -x`, and there
 unzip 0 A.D.'s public.zip: wesnoth-1.16-data and its campaigns, openclipart-png,
-tuxpaint-stamps-default, flare-game, renpy-demo, renpy-thequestion and 0ad-data.
+tuxpaint-stamps-default, flare-game, renpy-demo, renpy-thequestion, 0ad-data, naev-data,
+widelands-data and megaglest-data.
 """
 
 import argparse
@@ -22,6 +23,9 @@ SETS = {
     "0 A.D.": ["art/textures/ui/session/portraits/units/*.dds"],
     "Flare": ["usr/share/games/flare/**/portraits/*.png"],
     "Ren'Py": [f"usr/share/games/renpy/**/{x} *.png" for x in ("eileen", "lucy", "sylvie")],
+    "Naev": ["usr/share/naev/dat/gfx/portraits/*/**/*.*"],
+    "Widelands": ["usr/share/games/widelands/data/campaigns/*/pics/*.png"],
+    "MegaGlest": ["usr/share/games/megaglest/**/units/*/images/*.bmp"],
 }
 GROUNDS = ("white", "dimgrey")
 SIZE = (512, 512)
