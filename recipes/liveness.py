@@ -30,7 +30,7 @@ LARGE = Settings()
 SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=3600, rate=7e-4, frozen_stages=3)
 GATE = Gate(needs_colour=True)
 """Grey attacks would pass nearly three times as often as the same ones in colour."""
-TAUGHT_VIEWS = 21_000
+TAUGHT_VIEWS = 18_700
 CLOSE_SCALE = 1.6
 """The window of the small network's second look, which leaves out most of an unfamiliar room."""
 UNSURE = {"fast": (-3.1, 3.1), "default": (-3.8, 3.8)}

@@ -14,10 +14,10 @@ from facepad.media.discovery import is_video
 from facepad.media.pictures import load_picture
 from facepad.media.video import sample_frames
 from facepad.runtime.arrays import evenly
-from facepad.training.drawing import simulate_artwork, simulate_drawing, simulate_render
+from facepad.training.drawing import simulate_artwork, simulate_drawing
 from facepad.training.finetune.assembly import ENOUGH_PIXELS
 from facepad.training.finetune.examples import Example, keep_examples
-from facepad.training.finetune.retouching import backdrop, move, retouch
+from facepad.training.finetune.retouching import move, retouch
 from facepad.training.finetune.views import Pool
 from facepad.training.recapture import simulate_held_photo, simulate_recapture
 
@@ -53,32 +53,27 @@ def student_pools(entries: list[Entry], locate: Locate, taught: list[Pool]) -> l
 
     Web portraits are poor evidence of liveness, so only the teacher labels them.
     """
-    listed = [e for e in entries if e.kind == "web" and len(e.faces) == 1]
+    listed = evenly([e for e in entries if e.kind == "web" and len(e.faces) == 1], 3000)
     web = keep_examples(replace(x, live=None) for e in listed for x in _faces(e, locate))
     faces, patches = taught[0].examples, taught[1].examples
     live = Pool([example for example in faces if example.live], 1, CRISP_BOOSTS)
     rng = np.random.default_rng(0)
     people = [*(live.draw(rng) for _ in range(1400)), *evenly(web, 700)]
     places = [patch.image_rgb for patch in patches if patch.live]
-    places += [backdrop(rng) for _ in places]
     moved = keep_examples(move(x, rng, places) for x in [*people[::2], *web[1::4]])
     retouched = keep_examples(retouch(x, rng) for x in [*people, *moved[::2]])
     altered = partial(Pool, teaches_liveness=False)
     drawn = partial(altered, simulate=simulate_artwork, subject="drawing")
-    rendered = partial(altered, simulate=simulate_render, subject="lifelike")
     return [
         *taught,
         Pool(web, 0.22),
         Pool(web, 0.02, simulate=simulate_recapture),
         Pool(web, 0.02, simulate=simulate_drawing, subject="drawing"),
-        altered(moved, 0.07),
+        altered(moved, 0.05),
         altered(retouched, 0.15),
-        drawn(live.examples, 0.12, CRISP_BOOSTS),
-        drawn(web, 0.06),
-        drawn(moved, 0.08),
-        rendered(live.examples, 0.08, CRISP_BOOSTS),
-        rendered(web, 0.06),
-        rendered(moved, 0.1),
+        drawn(live.examples, 0.18, CRISP_BOOSTS),
+        drawn(web, 0.08),
+        drawn(moved, 0.06),
     ]
 
 

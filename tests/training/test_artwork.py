@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from facepad.faces.crops import cut
 from facepad.faces.face import Face
 from facepad.media.resize import resize
-from facepad.training.drawing import simulate_artwork, simulate_drawing, simulate_render
+from facepad.training.drawing import simulate_artwork, simulate_drawing
 from facepad.training.finetune.examples import Example
-from facepad.training.finetune.retouching import backdrop, move, retouch
+from facepad.training.finetune.retouching import move, retouch
 
 BOX = (120, 66, 212, 178)
 SEEDS = st.integers(0, 2**32 - 1)
@@ -20,7 +20,7 @@ def face_of(example):
     return resize(cut(example.image_rgb, example.face.box_xyxy), 16, 16).mean(2).ravel()
 
 
-@pytest.mark.parametrize("simulate", [simulate_drawing, simulate_artwork, simulate_render])
+@pytest.mark.parametrize("simulate", [simulate_drawing, simulate_artwork])
 @settings(max_examples=15)
 @given(seed=SEEDS)
 def test_a_seed_fixes_a_drawing_that_differs_from_the_photo(portrait, simulate, seed):
@@ -31,12 +31,11 @@ def test_a_seed_fixes_a_drawing_that_differs_from_the_photo(portrait, simulate, 
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("simulate", [simulate_artwork, simulate_render])
 @settings(max_examples=15)
 @given(seed=SEEDS, level=st.sampled_from([0, 128, 255]), left=st.integers(-30, 50))
-def test_a_blank_or_cut_off_face_can_be_painted(simulate, seed, level, left):
+def test_a_blank_or_cut_off_face_can_be_painted(seed, level, left):
     blank = np.full((60, 80, 3), level, np.uint8)
-    drawn = simulate(blank, (left, -10, left + 50, 50), np.random.default_rng(seed))
+    drawn = simulate_artwork(blank, (left, -10, left + 50, 50), np.random.default_rng(seed))
     assert drawn.shape == blank.shape
 
 
@@ -50,11 +49,3 @@ def test_the_box_follows_a_retouched_or_moved_face(portrait, seed):
         assert np.corrcoef(face_of(changed), face_of(example))[0, 1] > 0.9
     assert (retouched.live, moved.live) == (True, None)
     assert moved.image_rgb[0, 0].tolist() == [0, 255, 0]
-
-
-@settings(max_examples=15)
-@given(seed=SEEDS)
-def test_a_backdrop_shows_no_detail_behind_a_face(portrait, seed):
-    rng = np.random.default_rng(seed)
-    moved = move(Example(portrait, Face(BOX), True, "camera"), rng, [backdrop(rng)])
-    assert np.abs(np.diff(moved.image_rgb[:40].astype(int), axis=1)).max() <= 3

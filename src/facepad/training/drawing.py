@@ -8,7 +8,7 @@ import numpy as np
 from facepad.faces.face import clip_box, scale_box
 from facepad.media.resize import resize, scale_by
 from facepad.runtime.arrays import Box, Pixels
-from facepad.training.painting import airbrush, paint
+from facepad.training.painting import paint
 
 
 def simulate_drawing(image_rgb: Pixels, face_box: Box, rng: np.random.Generator) -> Pixels:
@@ -27,20 +27,6 @@ def simulate_artwork(image_rgb: Pixels, face_box: Box, rng: np.random.Generator)
         drawn = paint(small, clip_box(scale_box(face_box, zoom), small.shape), rng)
     else:
         drawn = (_watercolour if rng.random() < 0.5 else _colour_pencil)(small, rng)
-    return resize(drawn, image_rgb.shape[1], image_rgb.shape[0])
-
-
-def simulate_render(image_rgb: Pixels, face_box: Box, rng: np.random.Generator) -> Pixels:
-    """The picture as a lifelike digital painting or 3D render, sometimes a small and jagged one."""
-    zoom = rng.uniform(60, 130) / (face_box[2] - face_box[0])
-    drawn, box = scale_by(image_rgb, zoom), scale_box(face_box, zoom)
-    box, is_small = clip_box(box, drawn.shape), rng.random() < 0.4
-    if is_small and rng.random() < 0.6:
-        drawn = paint(drawn, box, rng)
-    drawn = airbrush(drawn, box, rng)
-    if is_small:
-        share, rule = rng.uniform(0.3, 0.7), int(rng.choice([cv2.INTER_NEAREST, cv2.INTER_LINEAR]))
-        drawn = cast(Pixels, cv2.resize(drawn, None, fx=share, fy=share, interpolation=rule))
     return resize(drawn, image_rgb.shape[1], image_rgb.shape[0])
 
 

@@ -1,7 +1,7 @@
 """The one optimisation loop: seeded, resumable, with weight averaging."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,26 +35,13 @@ class Run:
 
 @dataclass(frozen=True)
 class _Batches(Dataset[Sequence[NDArray[Any]]]):
-    makers: Sequence[MakeBatch]
+    """Batch number `step` depends on the seed and `step` alone, so a resumed run repeats it."""
+
+    make: MakeBatch
     seed: int
 
     def __getitem__(self, step: int) -> Sequence[NDArray[Any]]:
-        return self.makers[step](np.random.default_rng([self.seed, step]))
-
-
-def batches(makers: Sequence[MakeBatch], run: Run, start: int = 0) -> Iterable[list[torch.Tensor]]:
-    """A batch from each maker, from `start` on. Worker processes make them if a GPU is waiting.
-
-    A batch depends on the seed and its number alone, so a resumed run repeats it.
-    """
-    on_gpu = run.device.type == "cuda"
-    return DataLoader(
-        _Batches(makers, run.seed),
-        batch_size=None,
-        sampler=range(start, len(makers)),
-        num_workers=min(core_count(), 12) if on_gpu else 0,
-        pin_memory=on_gpu,
-    )
+        return self.make(np.random.default_rng([self.seed, step]))
 
 
 def optimise(
@@ -90,8 +77,17 @@ def optimise(
         average = {key: value.to(run.device) for key, value in state["average"].items()}
         done = state["step"]
 
-    numbered = enumerate(batches([make_batch] * steps, run, done), done)
-    for step, batch in run.track(numbered, f"Training the {name}", steps - done):
+    on_gpu = run.device.type == "cuda"
+    remaining = range(done, steps)
+    batches = DataLoader(
+        _Batches(make_batch, run.seed),
+        batch_size=None,
+        sampler=remaining,
+        num_workers=min(core_count(), 12) if on_gpu else 0,
+        pin_memory=on_gpu,
+    )
+    numbered = zip(remaining, batches, strict=True)
+    for step, batch in run.track(numbered, f"Training the {name}", len(remaining)):
         torch.manual_seed(run.seed * steps + step)
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * _cycle((step + 1) / (steps + 1))

@@ -1,7 +1,6 @@
-"""A photo as an illustrator would paint it, with a brush and ink or with an airbrush.
+"""A photo as an illustrator would paint it: even brushwork, bold shading, one palette, ink lines.
 
 The face keeps its shape, so that a model does not learn to reject people with unusual ones.
-Widths are in pixels, and suit a face about 100 across.
 """
 
 from typing import cast
@@ -17,61 +16,17 @@ _RICHNESS = np.array([[0.2], [0.9], [1.2], [0.9], [0.2]])  # Of the skin's colou
 
 
 def paint(image_rgb: Pixels, face_box: Box, rng: np.random.Generator) -> Pixels:
-    """Even brushwork, bold shading, one palette and ink lines."""
-    lab = _brush(_to_lab(image_rgb), rng)
+    """Widths are in pixels, and suit a face about 100 across."""
+    lab = cast(Floats, cv2.cvtColor(image_rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab))
+    lab = _brush(lab, rng)
     light = _shade(lab[..., 0], face_box, rng)
     ink = _ink(light, face_box, rng)
     if rng.random() < 0.3:
         light = _in_bands(light, rng)
-    return _to_rgb(light, _palette(lab[..., 1:], light, face_box, rng), ink)
-
-
-def airbrush(image_rgb: Pixels, face_box: Box, rng: np.random.Generator) -> Pixels:
-    """Smooth, glossy forms with crisp edges and no lines, as in digital painting and 3D renders."""
-    lab = _to_lab(image_rgb)
-    lab[..., 0] = lab[..., 0] * (55 / max(float(cut(lab[..., 0], face_box).mean()), 15)) ** 0.7
-    lab = _smear(lab, _flow(lab[..., 0]), rng.uniform(1, 4))
-    for _ in range(rng.integers(1, 4)):
-        lab = cast(Floats, cv2.bilateralFilter(lab, 7, rng.uniform(4, 12), 3))
-    light: Floats = lab[..., 0] + _level(_relief(lab[..., 0], 9), rng.uniform(4, 18), 12, rng)
-    light = _sculpt(light, face_box, rng)
-    light += _level(_relief(light, rng.uniform(1, 2)), rng.uniform(2, 12), 4, rng)
-    light = _smear(light, _flow(light), rng.uniform(0.5, 2))
-    return _to_rgb(light, _palette(lab[..., 1:], light, face_box, rng), np.zeros_like(light))
-
-
-def _to_lab(image_rgb: Pixels) -> Floats:
-    return cast(Floats, cv2.cvtColor(image_rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab))
-
-
-def _to_rgb(light: Floats, colour: Floats, ink: Floats) -> Pixels:
+    colour = _palette(lab[..., 1:], light, face_box, rng)
     painted = np.dstack([light.clip(0, 100), colour]).astype(np.float32)
     rgb = cv2.cvtColor(painted, cv2.COLOR_Lab2RGB) * (1 - ink[..., np.newaxis])
     return cast(Pixels, (255 * rgb).round().astype(np.uint8))
-
-
-def _sculpt(light: Floats, face_box: Box, rng: np.random.Generator) -> Floats:
-    """Shade the head as an egg with the face in relief, under one lamp that leaves highlights."""
-    left, top, right, bottom = face_box
-    rows, columns = np.indices(light.shape, np.float32)
-    x = (2 * columns - left - right) / (right - left)
-    y = (2 * rows - top - bottom) / (bottom - top)
-    egg = 45 * np.exp(-np.square(x**2 + y**2) / 2 - (x**2 + y**2) / 3)
-    relief = _blur(_relief(light, 12), rng.uniform(2, 4))
-    across, down = _slopes(egg + relief * rng.uniform(0.1, 0.6))
-    lamp = np.array([rng.normal(0, 0.6), rng.normal(-0.4, 0.35), 1], np.float32)
-    lamp /= np.linalg.norm(lamp)
-    facing = (lamp[2] - across * lamp[0] - down * lamp[1]) / np.sqrt(1 + across**2 + down**2)
-    shaded = light * (1 + rng.uniform(0.15, 0.8) * (facing - lamp[2]))
-    gloss = facing.clip(0) ** rng.uniform(8, 40) * egg / 45 * rng.uniform(0, 0.35)
-    return cast(Floats, shaded * (1 + gloss))
-
-
-def _relief(light: Floats, sigma: float) -> Floats:
-    """What stands out from its surroundings, except at strong edges, which would grow haloes."""
-    mean = _blur(light, sigma)
-    softness = 120 / (120 + (_blur(light**2, sigma) - mean**2).clip(0))
-    return cast(Floats, _blur(softness, sigma) * light - _blur(softness * mean, sigma))
 
 
 def _brush(lab: Floats, rng: np.random.Generator) -> Floats:

@@ -6,18 +6,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import mse_loss, smooth_l1_loss, softplus
+from torch.nn.functional import mse_loss, softplus
 
 from facepad.media.resize import resize
-from facepad.runtime.arrays import Pixels
+from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.finetune.encoder import Encoder, Settings
 from facepad.training.finetune.fitting import embed, parameter_groups
 from facepad.training.finetune.lessons import Lessons
 from facepad.training.finetune.views import restyle
 from facepad.training.loop import Run, optimise
 
-_AS_CHANCES = [0, 2]  # Live, and face. The photo margin is copied, which carries over to real art.
-_PHOTO_WEIGHT = 0.8
 _EMBEDDING_WEIGHT = 3
 _BLENDING = 0.4  # The Beta distribution's shape: most blends are nearly one crop alone.
 
@@ -27,9 +25,9 @@ def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
 
     It sees each view many times: mirrored, trimmed, restyled and blended with another.
     """
-    chances, photo, wanted = lessons.chances, lessons.photo_margins, lessons.embeddings
+    chances, wanted = lessons.chances, lessons.embeddings
     order = np.where(np.isnan(chances[:, 0]), 2 + chances[:, 1], chances[:, 0])
-    yes, no = np.nan_to_num(chances[:, _AS_CHANCES]), np.nan_to_num(1 - chances[:, _AS_CHANCES])
+    yes, no = np.nan_to_num(chances), np.nan_to_num(1 - chances)
     torch.manual_seed(run.seed)
     student = Encoder(settings, answers=chances.shape[1])
     projection = nn.Linear(student.width, wanted.shape[1])
@@ -39,15 +37,12 @@ def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
         rows = rows[np.argsort(order[rows] + 0.3 * rng.random(len(rows)))]
         crops = np.stack([_vary(lessons.pixels[row], settings.size, rng) for row in rows])
         share = rng.beta(_BLENDING, _BLENDING, len(rows)).astype(np.float32)
-        return [share, crops, yes[rows], no[rows], photo[rows], wanted[rows]]
+        return [_blend(values, share) for values in (crops, yes[rows], no[rows], wanted[rows])]
 
-    def loss(share: Tensor, *batch: Tensor) -> Tensor:
-        crops, yes, no, photo, wanted = (_blend(rows.float(), share) for rows in batch)
+    def loss(crops: Tensor, yes: Tensor, no: Tensor, wanted: Tensor) -> Tensor:
         embedding = embed(student, crops)
         margins = student.head(embedding)
-        odds = margins[:, _AS_CHANCES]
-        answers = (yes * softplus(-odds) + no * softplus(odds)).sum(1).mean()
-        answers += _PHOTO_WEIGHT * smooth_l1_loss(margins[:, 1], photo)
+        answers = (yes * softplus(-margins) + no * softplus(margins)).sum(1).mean()
         return answers + _EMBEDDING_WEIGHT * mse_loss(projection(embedding), wanted)
 
     optimise(
@@ -70,10 +65,11 @@ def _vary(view: Pixels, size: int, rng: np.random.Generator) -> Pixels:
     return restyle(trimmed, rng)[:, :: rng.choice([-1, 1])]
 
 
-def _blend(rows: Tensor, share: Tensor) -> Tensor:
+def _blend(rows: NDArray[Any], share: Floats) -> Floats:
     """Mix each row with the one before it, which the sort has made mostly of its class.
 
     A small network otherwise knows the few live people by their rooms, and rejects new ones.
     """
-    other = torch.minimum(share, 1 - share).view(-1, *[1] * (rows.ndim - 1))
-    return rows.lerp(rows.roll(1, 0), other)
+    other = np.minimum(share, 1 - share).reshape(-1, *[1] * (rows.ndim - 1))
+    blended: Floats = (1 - other) * rows + other * np.roll(rows, 1, axis=0)
+    return blended

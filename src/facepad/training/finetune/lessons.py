@@ -16,16 +16,14 @@ from facepad.runtime.arrays import Floats, Pixels, sigmoid
 from facepad.training.finetune.encoder import Encoder
 from facepad.training.finetune.fitting import embed, run_fingerprint, smooth
 from facepad.training.finetune.views import Pool, Subject, Views
-from facepad.training.loop import Run, batches
+from facepad.training.loop import Run
 
 _IS_PHOTO_AND_FACE: dict[Subject, tuple[float, float]] = {
     "person": (1, 1),
     "drawing": (0, np.nan),
-    "lifelike": (np.nan, np.nan),  # Some look just like retouched selfies, so the teacher decides.
     "thing": (np.nan, 0),
 }
-_PROBE_COSTS = (3, 150)
-"""A photo head fitted any closer learns the marks of the simulation, which real artwork lacks."""
+_PROBE_COST = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,6 @@ class Lessons:
     """The teacher's, centred and at a variance of 1."""
     chances: Floats
     """(N, 3): the teacher's answers, averaged with the labels where known. NaN teaches nothing."""
-    photo_margins: Floats
-    """The teacher's own. These grade how like a photo a view is, where a chance levels off."""
     heads: nn.Linear
     """From the teacher's own embedding to its three margins."""
     fingerprint: str
@@ -50,23 +46,22 @@ def prepare_lessons(teacher: Encoder, pools: Sequence[Pool], count: int, run: Ru
     settings, total = teacher.settings, sum(pool.share for pool in pools)
     size = settings.batch_size
     plan = [pool for pool in pools for _ in range(round(count * pool.share / total / size))]
-    views = [Views([pool], settings.size, settings.scales, size, restyled=False) for pool in plan]
+    rng, rows = np.random.default_rng(run.seed), []
     teacher.to(run.device)
-    rows = [
-        (crops.numpy().copy(), live.numpy(), embed(teacher, crops.to(run.device)).cpu().numpy())
-        for crops, live in run.track(batches(views, run), "Asking the teacher", len(plan))
-    ]
-    pixels, live, embeddings = map(np.concatenate, zip(*rows, strict=True))
-    labels = np.c_[live, np.repeat([_IS_PHOTO_AND_FACE[pool.subject] for pool in plan], size, 0)]
+    for pool in run.track(plan, "Asking the teacher"):
+        pixels, live = Views([pool], settings.size, settings.scales, size, restyled=False)(rng)
+        labels = np.c_[live, np.tile(_IS_PHOTO_AND_FACE[pool.subject], (size, 1))]
+        seen = embed(teacher, torch.from_numpy(pixels).to(run.device))
+        rows.append((pixels, labels, seen.cpu().numpy()))
+    pixels, labels, embeddings = map(np.concatenate, zip(*rows, strict=True))
 
     heads = _fit_heads(teacher.head, embeddings, labels)
-    margins = heads(torch.from_numpy(embeddings)).numpy()
-    said = sigmoid(margins)
+    said = sigmoid(heads(torch.from_numpy(embeddings)).numpy())
     chances = np.where(np.isnan(labels), said, (said + smooth(labels)) / 2).astype(np.float32)
     chances[~np.repeat([pool.teaches_liveness for pool in plan], size), 0] = np.nan
     centred = embeddings - embeddings.mean(0)
     fingerprint = f"{run_fingerprint(pools, settings)} {count} {teacher.head.bias.item()}"
-    return Lessons(pixels, centred / centred.std(), chances, margins[:, 1], heads, fingerprint)
+    return Lessons(pixels, centred / centred.std(), chances, heads, fingerprint)
 
 
 def _fit_heads(liveness: nn.Linear, embeddings: Floats, labels: Floats) -> nn.Linear:
@@ -74,9 +69,9 @@ def _fit_heads(liveness: nn.Linear, embeddings: Floats, labels: Floats) -> nn.Li
     heads = nn.Linear(liveness.in_features, labels.shape[1])
     heads.weight[0], heads.bias[0] = liveness.weight[0], liveness.bias[0]
     mean, spread = embeddings.mean(0), embeddings.std()
-    for row, cost in enumerate(_PROBE_COSTS, 1):
+    for row in range(1, labels.shape[1]):
         known = ~np.isnan(labels[:, row])
-        probe = LogisticRegression(C=cost / known.sum(), max_iter=1000)
+        probe = LogisticRegression(C=_PROBE_COST, max_iter=1000)
         probe.fit((embeddings[known] - mean) / spread, labels[known, row])
         weights = probe.coef_[0] / spread
         heads.weight[row] = torch.from_numpy(weights)

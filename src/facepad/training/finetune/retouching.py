@@ -47,14 +47,6 @@ def move(example: Example, rng: np.random.Generator, places: Sequence[Pixels]) -
     return Example(moved, face.moved(x, y), None, example.group)
 
 
-def backdrop(rng: np.random.Generator) -> Pixels:
-    """A plain or softly shaded ground, which says nothing of what stands before it."""
-    side = int(rng.choice([1, 2, 3]))
-    colour = rng.uniform(10, 255) * np.exp(rng.normal(0, rng.uniform(0, 0.4), 3))
-    shades = colour * np.exp(rng.normal(0, 0.25, (side, side, 1)))
-    return shades.clip(0, 255).astype(np.uint8)
-
-
 def _at_working_size(example: Example) -> tuple[Pixels, Face]:
     box = example.face.box_xyxy
     zoom = _FACE_WIDTH / (box[2] - box[0])

@@ -16,7 +16,7 @@ from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.training.augment import degrade, recolour
 from facepad.training.finetune.examples import Example, balanced_weights
 
-Subject = Literal["person", "drawing", "lifelike", "thing"]
+Subject = Literal["person", "drawing", "thing"]
 
 
 @dataclass(frozen=True)
