@@ -3,7 +3,7 @@
 They come from Debian 12. Unpack these packages into one folder with `dpkg-deb -x`, and there
 unzip 0 A.D.'s public.zip: wesnoth-1.16-data and its campaigns, openclipart-png,
 tuxpaint-stamps-default, flare-game, renpy-demo, renpy-thequestion, 0ad-data, naev-data,
-widelands-data and megaglest-data.
+widelands-data, megaglest-data, freecol and freedroidrpg-data.
 """
 
 import argparse
@@ -26,6 +26,8 @@ SETS = {
     "Naev": ["usr/share/naev/dat/gfx/portraits/*/**/*.*"],
     "Widelands": ["usr/share/games/widelands/data/campaigns/*/pics/*.png"],
     "MegaGlest": ["usr/share/games/megaglest/**/units/*/images/*.bmp"],
+    "FreeCol": ["usr/share/games/freecol/default/**/foundingFathers/*.size6.jpg"],
+    "FreedroidRPG": ["usr/share/freedroidrpg/data/graphics/droids/*/portrait.png"],
 }
 GROUNDS = ("white", "dimgrey")
 SIZE = (512, 512)
