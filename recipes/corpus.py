@@ -7,6 +7,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+OPEN = ("open",)
+TRAINABLE = ("open", "share_alike", "unstated")
+"""The values of the `rights` column that a shipped weight may learn from."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -16,6 +20,7 @@ class Entry:
     source: str
     kind: str
     fold: str
+    rights: str
     label: str
     species: str
     subject: str
@@ -36,7 +41,7 @@ def read_sources(lists: Path) -> dict[str, dict[str, str]]:
 
 
 def read_corpus(lists: Path, data: Path) -> list[Entry]:
-    """Every labelled file. NUAA's test set is the fold `nuaa`, which nothing trains on."""
+    """Every labelled file. NUAA's test set is the fold `nuaa`."""
     sources = read_sources(lists)
     with gzip.open(lists / "files.csv.gz", "rt", newline="") as text:
         return [
@@ -45,6 +50,7 @@ def read_corpus(lists: Path, data: Path) -> list[Entry]:
                 row["source"],
                 sources[row["source"]]["kind"],
                 "nuaa" if row["split"] == "test" else sources[row["source"]]["fold"],
+                sources[row["source"]]["rights"],
                 row["label"],
                 row["species"],
                 row["subject"],
@@ -54,6 +60,10 @@ def read_corpus(lists: Path, data: Path) -> list[Entry]:
             for row in csv.DictReader(text)
             if row["label"]
         ]
+
+
+def permitted(entries: list[Entry], rights: tuple[str, ...] = TRAINABLE) -> list[Entry]:
+    return [entry for entry in entries if entry.rights in rights]
 
 
 def by_source_and_label(entries: list[Entry]) -> list[list[Entry]]:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
+from corpus import OPEN, Entry, by_source_and_label, corpus_parser, permitted, read_corpus
 
 from facepad.cli.common import track
 from facepad.faces.face import iou
@@ -18,7 +18,8 @@ from facepad.training.locator.network import train_locator
 from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
 
-STEPS = 6500
+STEPS = 6000
+TURNED = 0.12
 HELD_OUT_EMPTY = ("objects01", "scenes10", "scenes11", "scenes12")
 
 
@@ -38,15 +39,25 @@ def load(entry: Entry, long_side: int = 320) -> Labelled:
     return Labelled(image, faces * image.shape[1] / picture.rgb.shape[1] / picture.reduction)
 
 
+def turn(faces: np.ndarray) -> float:
+    """How far the nose lies to the side of the eyes and mouth, in face widths."""
+    points = np.reshape(faces, (-1, 7, 2))[0, 2:]
+    return float(abs(points[2, 0] - points[[0, 1, 3, 4], 0].mean()) / np.ravel(faces)[2])
+
+
 def training_scenes(entries: list[Entry]) -> Scenes:
-    cameras = [e for e in entries if e.faces and e.kind not in ("web", "scenes")]
-    groups = [[load(e) for e in evenly(group, 500)] for group in by_source_and_label(cameras)]
-    return Scenes(
-        frames=[group for group in groups for _ in range(1 + min(len(group) // 100, 4))],
-        crops=[load(e, 160) for e in entries if e.kind == "web" and e.faces],
-        empty=[load(e) for e in entries if is_empty(e)],
-        batch_size=32,
-    )
+    """Collections of many people count for more than one camera, and turned heads for double."""
+    frames, crowd = [], []
+    for group in by_source_and_label([e for e in entries if e.faces and e.kind != "scenes"]):
+        if group[0].kind == "people":
+            pictures = [load(e) for e in group]
+            pictures += [p for p, e in zip(pictures, group, strict=True) if turn(e.faces) > TURNED]
+            frames += [pictures] * 24
+            crowd += pictures
+        else:
+            frames += [[load(e) for e in evenly(group, 200)]] * (1 + (len(group) >= 100))
+    crops = crowd + [picture for group in frames for picture in evenly(group, 40)]
+    return Scenes(frames, crops, [load(e) for e in entries if is_empty(e)], batch_size=32)
 
 
 def measure(locator: Locator, entries: list[Entry]) -> dict[str, dict[str, list[int]]]:
@@ -73,11 +84,10 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="the folder for checkpoints and locator.onnx")
     args = parser.parse_args()
     entries = read_corpus(args.lists, args.data)
-    scenes = training_scenes([entry for entry in entries if not is_held_out(entry)])
+    scenes = training_scenes([entry for entry in permitted(entries, OPEN) if not is_held_out(entry)])
     locator = train_locator(scenes, STEPS, Run(pick_device("auto"), 0, args.work, track))
     with atomic_write(args.work / "locator.onnx") as file:
         file.write(locator.network.onnx)
-    print(json.dumps(measure(locator, [entry for entry in entries if is_held_out(entry)])))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from facepad.training.augment import degrade, recolour
 
 T = TypeVar("T")
 SIDE = 160
-_SMALLEST_FACE = 11  # Narrower faces are neither rewarded nor punished.
+_SMALLEST_FACE = 10  # Narrower faces are neither rewarded nor punished.
 _MIRRORED = [0, 2, 1, 3, 5, 4]
 _CELLS = (np.stack(np.meshgrid(*[np.arange(SIDE // STRIDE)] * 2)) + 0.5) * STRIDE
 
@@ -31,7 +31,7 @@ class Labelled:
 
 @dataclass(frozen=True)
 class Scenes:
-    """Makes batches from groups of camera frames, tight face crops and face-free pictures."""
+    """Makes batches from groups of camera frames, pictures to paste and face-free pictures."""
 
     frames: Sequence[Sequence[Labelled]]
     crops: Sequence[Labelled]
@@ -49,32 +49,34 @@ class Scenes:
         cover = SIDE / min(ground.image_rgb.shape[:2]) * _between(rng, 0.9, 3)
         faces = _paste(canvas, ground, cover, rng.uniform(-180, 180), rng, fill=True)
         kind = rng.random()
-        if kind < 0.1 or kind > 0.9:
+        frame = _pick(_pick(self.frames, rng), rng)
+        if kind < 0.15:
             # Any part of a room, close up: chairs, hands and folds are what passes for a face.
-            frame = _pick(_pick(self.frames, rng), rng)
-            zoom = SIDE / min(frame.image_rgb.shape[:2]) * _between(rng, 1, 2.5)
+            zoom = SIDE / min(frame.image_rgb.shape[:2]) * _between(rng, 1, 3)
             faces = _paste(canvas, frame, zoom, _tilt(rng), rng, anywhere=True)
-        elif kind < 0.55:
-            frame = _pick(_pick(self.frames, rng), rng)
+        elif kind < 0.6:
             zoom = 1.2 * SIDE / max(frame.image_rgb.shape[:2]) * _between(rng, 0.7, 1.5)
-            if rng.random() < 0.3:
+            if rng.random() < 0.4:
                 zoom = _between(rng, 14, 170) / frame.faces[0, 0, 0]
             faces = _paste(canvas, frame, zoom, _tilt(rng), rng)
-        pasted = rng.integers(1, 4) if 0.45 < kind < 0.8 else int(rng.random() < 0.2)
-        for _ in range(pasted):
-            is_face = kind < 0.8 and rng.random() < 0.85
-            patch = _pick(self.crops if is_face else self.empty, rng)
-            largest = 210 if kind > 0.55 and pasted == 1 else 75
-            zoom = _between(rng, 20, largest) / max(patch.image_rgb.shape[:2])
+        for _ in range(rng.integers(3, 9) if 0.55 < kind < 0.88 else int(rng.random() < 0.2)):
+            if rng.random() < 0.85:
+                patch = _pick(self.crops, rng)
+                zoom = _between(rng, 10, 42) / patch.faces[0, 0, 0]
+            else:
+                patch = _pick(self.empty, rng)
+                zoom = _between(rng, 20, 90) / max(patch.image_rgb.shape[:2])
             faces = _paste(canvas, patch, zoom, _tilt(rng), rng, beneath=faces)
         for face in faces:
-            if rng.random() < 0.1:
+            if rng.random() < 0.05:
                 _cover_mouth(canvas, face, rng)
         if rng.random() < 0.3:  # The padding that the locator adds to a picture.
             edge = SIDE - int(rng.integers(1, 32))
             canvas[edge:] = canvas[edge - 1]
             faces = faces[faces[:, 1, 1] < edge]
-        return degrade(recolour(canvas, rng, 1.5), rng), faces
+        canvas = recolour(canvas, rng, 1.5)
+        # Blurring would leave nothing of a small face.
+        return canvas if (faces[:, 0, 0] < 20).any() else degrade(canvas, rng), faces
 
 
 def _pick(items: Sequence[T], rng: np.random.Generator) -> T:
@@ -112,7 +114,7 @@ def _paste(
 ) -> Floats:
     """Draw `picture` on `canvas` and return all its faces; draw nothing over one `beneath`."""
     image, faces = picture.image_rgb, picture.faces
-    if zoom < 0.5:
+    while zoom < 0.5:
         image, faces, zoom = scale_by(image, 0.5), faces / 2, zoom * 2
     extent = np.array(image.shape[1::-1])
     if anywhere:
