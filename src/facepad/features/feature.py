@@ -5,6 +5,8 @@ import numpy as np
 from facepad.faces.aligned import AlignedCrop
 from facepad.faces.crops import WindowCrop
 from facepad.faces.face import Face
+from facepad.faces.patches import PatchCrop
+from facepad.faces.surroundings import FoveatedCrop, SceneCrop
 from facepad.features.lbp import Mlbp, Ovlbp
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.network import Network
@@ -20,7 +22,7 @@ class Embedding(Part, frozen=True, tag="embedding"):
         return self.network.run(crops)[0]
 
 
-Crop = WindowCrop | AlignedCrop
+Crop = WindowCrop | SceneCrop | FoveatedCrop | PatchCrop | AlignedCrop
 Extractor = Embedding | Mlbp | Ovlbp
 
 

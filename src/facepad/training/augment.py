@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from facepad.media.resize import resize, scale_by
-from facepad.runtime.arrays import Pixels
+from facepad.runtime.arrays import Floats, Pixels
 
 _LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
+_WARMTH = np.array([1.3, 0, -1.3])
 
 
 def recolour(image: Pixels, rng: np.random.Generator, strength: float = 1.0) -> Pixels:
@@ -17,10 +18,33 @@ def recolour(image: Pixels, rng: np.random.Generator, strength: float = 1.0) -> 
     if rng.random() < 0.12:
         gain *= rng.uniform(0.25, 0.7)
     curve = _LEVELS ** np.exp(strength * rng.normal(0, 0.18)) * gain
-    table = ((curve + strength * rng.normal(0, 0.02)).clip(0, 1) * 255).round().astype(np.uint8)
-    saturation = 0.0 if rng.random() < 0.07 else np.exp(strength * rng.normal(0, 0.2))
+    image = toned(image, curve + strength * rng.normal(0, 0.02))
+    return saturated(image, 0.0 if rng.random() < 0.07 else np.exp(strength * rng.normal(0, 0.2)))
+
+
+def relight(image: Pixels, rng: np.random.Generator) -> Pixels:
+    """Sometimes the poor light that is no sign of an attack: too bright, tinted, harsh or hazy."""
+    choice = rng.random()
+    if choice < 0.07:
+        return toned(image, _LEVELS * rng.uniform(1.2, 2.0))
+    if choice < 0.14:
+        return toned(image, _LEVELS * np.exp(rng.normal(0, 0.12) * _WARMTH + rng.normal(0, 0.06, 3)))
+    if choice < 0.18:
+        return toned(image, _LEVELS ** rng.uniform(1.3, 2.2) * rng.uniform(1, 1.4))
+    if choice < 0.21:
+        return toned(image, 1 - (1 - _LEVELS) * rng.uniform(0.7, 0.9))
+    return image
+
+
+def toned(image: Pixels, curve: Floats) -> Pixels:
+    """Apply a curve from 0 to 1, of the shape (256, 3) or (256, 1)."""
+    table = (np.broadcast_to(curve, (1, 256, 3)).clip(0, 1) * 255).round().astype(np.uint8)
+    return cast(Pixels, cv2.LUT(image, table))
+
+
+def saturated(image: Pixels, saturation: float) -> Pixels:
     mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.299, 0.587, 0.114]] * 3)
-    return cast(Pixels, cv2.transform(cv2.LUT(image, table[np.newaxis]), mix))
+    return cast(Pixels, cv2.transform(image, mix))
 
 
 def degrade(image: Pixels, rng: np.random.Generator) -> Pixels:

@@ -18,15 +18,16 @@ from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import FacepadError
 from facepad.runtime.network import Network
 
-Weights = Literal["float32", "float16", "int8"]
-_TOLERANCE: dict[Weights, float] = {"float32": 1e-3, "float16": 0.03, "int8": 0.25}
+Weights = Literal["float32", "float16", "bytes", "int8"]
+_TOLERANCE: dict[Weights, float] = {"float32": 1e-3, "float16": 0.03, "bytes": 0.1, "int8": 0.25}
 
 
 def export(net: nn.Module, examples: Pixels, weights: Weights, any_size: bool = False) -> Network:
     """Export a module that takes (N, H, W, 3) bytes, and check it on two or more `examples`.
 
-    `float16` halves the file and still computes in float32. `int8` quantises matrix products,
-    which suits transformers. With `any_size`, H and W may be any multiples of 32.
+    `float16` halves the file, and `bytes` halves its matrices again. Both compute in float32, so
+    every processor gives one answer. `int8` also computes matrix products in bytes, which is
+    faster and depends on the processor. With `any_size`, H and W may be any multiples of 32.
     """
     net = net.cpu().eval()
     axes = {0: "faces"} | ({1: "height", 2: "width"} if any_size else {})
@@ -42,6 +43,8 @@ def export(net: nn.Module, examples: Pixels, weights: Weights, any_size: bool = 
             dynamo=False,
         )
         graph = _quantise(path) if weights == "int8" else onnx.load(path)
+    if weights == "bytes":
+        _store_as_bytes(graph.graph)
     if weights != "float32":
         _store_as_float16(graph.graph)
     network = Network(graph.SerializeToString())
@@ -73,6 +76,27 @@ def _quantise(path: Path) -> onnx.ModelProto:
     return onnx.load(quantised)
 
 
+def _store_as_bytes(graph: onnx.GraphProto) -> None:
+    """Keep each large matrix as signed bytes times a step for each column.
+
+    ONNX Runtime would turn a DequantizeLinear into integer arithmetic; it folds a Cast and a Mul.
+    """
+    for tensor in list(graph.initializer):
+        if len(tensor.dims) == 2 and np.prod(tensor.dims) > 2048:
+            name, matrix = tensor.name, numpy_helper.to_array(tensor)
+            step = np.maximum(np.abs(matrix).max(0), 1e-12) / np.float32(127)
+            counts = np.round(matrix / step).astype(np.int8)
+            tensor.CopyFrom(numpy_helper.from_array(counts, f"{name}.bytes"))
+            graph.initializer.append(numpy_helper.from_array(step, f"{name}.step"))
+            whole = f"{name}.whole"
+            graph.node.insert(0, onnx.helper.make_node("Mul", [whole, f"{name}.step"], [name]))
+            graph.node.insert(0, _as_float32(tensor.name, whole))
+
+
+def _as_float32(source: str, name: str) -> onnx.NodeProto:
+    return onnx.helper.make_node("Cast", [source], [name], to=onnx.TensorProto.FLOAT)
+
+
 def _store_as_float16(graph: onnx.GraphProto) -> None:
     """Halve each large float tensor. ONNX Runtime folds the casts away as it loads."""
     for tensor in graph.initializer:
@@ -80,8 +104,7 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
             name = tensor.name
             half = numpy_helper.to_array(tensor).astype(np.float16)
             tensor.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
-            cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            graph.node.insert(0, cast)
+            graph.node.insert(0, _as_float32(tensor.name, name))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from facepad.features.feature import Feature
 from facepad.model.card import Card, Strictness, Threshold
 from facepad.model.pipeline import Model
 
-ENOUGH_PIXELS = 800
+ENOUGH_PIXELS = 1000
 """A face an eighth of this wide fills an encoder's input, so more pixels add nothing."""
 THRESHOLDS: dict[Strictness, Threshold] = {
     "low": Threshold(0.2, "none", "odds of 1 to 4 that the face is live"),

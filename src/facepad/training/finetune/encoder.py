@@ -1,17 +1,17 @@
-"""A timm backbone as an encoder of crops, with a linear liveness head."""
+"""A timm backbone as an encoder of crops, with a linear head for each answer."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import torch
+from timm.layers.patch_dropout import PatchDropout
 from timm.models import group_modules
 from timm.models.vision_transformer import VisionTransformer
 from torch import nn
 
 from facepad.classifiers.linear import Linear
-from facepad.faces.crops import WindowCrop
-from facepad.features.feature import Embedding, Feature
-from facepad.runtime.arrays import Pixels
+from facepad.features.feature import Embedding
+from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.backbones import Normalise, freeze, load_backbone
 from facepad.training.export import export
 
@@ -22,26 +22,31 @@ class Settings:
 
     backbone: str = "timm/vit_small_patch14_dinov2.lvd142m"
     size: int = 154
-    scale: float = 2.2
-    """The window when checking, in face sizes. Training draws it from `scales`."""
-    scales: tuple[float, float] = (1.05, 2.6)
-    steps: int = 500
+    steps: int = 750
     batch_size: int = 32
     rate: float | None = None
     frozen_stages: int = 5
     """How many of the backbone's first stages, counting the stem, do not learn."""
 
 
-class Encoder(nn.Module):
-    """(N, size, size, 3) bytes to (N, width) embeddings. `head` is kept out of the export."""
+TEXTURE = Settings("timm/mobilenetv3_large_100.ra_in1k", 96, steps=1000, rate=7e-4, frozen_stages=1)
+_SKIPPED_PATCHES = 0.35  # A transformer learns from the rest of each view, in much less time.
 
-    def __init__(self, settings: Settings, answers: int = 1) -> None:
+
+class Encoder(nn.Module):
+    """(N, size, size, 3) bytes to (N, width) embeddings. `head` is kept out of the export.
+
+    A taller input is several squares, one above another, and gives their mean embedding.
+    """
+
+    def __init__(self, settings: Settings, answers: int = 2) -> None:
         super().__init__()
         self.settings = settings
         self.backbone: Any = load_backbone(settings.backbone, num_classes=0)
         self.is_transformer = isinstance(self.backbone, VisionTransformer)
         if self.is_transformer:
             self.backbone.set_input_size(img_size=(settings.size, settings.size))
+            self.backbone.patch_drop = PatchDropout(_SKIPPED_PATCHES, self.backbone.num_prefix_tokens)
             for block in self.backbone.blocks:
                 block.attn.fused_attn = False  # At so few tokens, plain products are faster.
         else:
@@ -59,14 +64,29 @@ class Encoder(nn.Module):
         nn.init.zeros_(self.head.weight)
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        maps: torch.Tensor = self.backbone.forward_features(self.normalise(pixels))
-        if not self.is_transformer:
-            return maps.mean((2, 3))
-        return torch.cat([maps[:, 0], maps[:, self.backbone.num_prefix_tokens :].mean(1)], dim=1)
+        size = self.settings.size
+        squares = self.normalise(pixels.reshape(-1, size, size, 3))
+        maps: torch.Tensor = self.backbone.forward_features(squares)
+        if self.is_transformer:
+            pooled = torch.cat([maps[:, 0], maps[:, self.backbone.num_prefix_tokens :].mean(1)], 1)
+        else:
+            pooled = maps.mean((2, 3))
+        return pooled.reshape(pixels.shape[0], -1, self.width).mean(1)
 
-    def parts(self, name: str, examples: Pixels) -> tuple[Feature, list[Linear]]:
-        """The network as a feature, and each answer as a classifier of the feature `name`."""
-        network = export(self, examples, "int8" if self.is_transformer else "float16")
-        crop = WindowCrop(self.settings.scale, self.settings.size, brighten=True)
-        rows = zip(self.head.weight.detach().numpy(), self.head.bias.tolist(), strict=True)
-        return Feature(crop, Embedding(network)), [Linear(name, *row) for row in rows]
+    def exported(self, examples: Pixels) -> "Trained":
+        network = export(self, examples, "bytes" if self.is_transformer else "float16")
+        weights, biases = (part.detach().numpy() for part in (self.head.weight, self.head.bias))
+        return Trained(Embedding(network), self.settings.size, weights, biases)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """An encoder that needs no PyTorch, with a row of `weights` for each answer."""
+
+    embedding: Embedding
+    size: int
+    weights: Floats
+    biases: Floats
+
+    def head(self, feature: str, answer: int = 0) -> Linear:
+        return Linear(feature, self.weights[answer], float(self.biases[answer]))

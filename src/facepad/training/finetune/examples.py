@@ -1,6 +1,5 @@
 """Training examples: the surroundings of each face, kept on disk while a model trains."""
 
-import math
 import tempfile
 import zlib
 from collections import Counter
@@ -8,57 +7,56 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import simplejpeg
 
-from facepad.faces.crops import cut, window_box
-from facepad.faces.face import Face, scale_box
-from facepad.media.resize import shrink_to
+from facepad.faces.face import Face
 from facepad.runtime.arrays import Floats, Pixels
+from facepad.training.simulation.shot import Shot
 
-_KEPT_SCALE = 3.0
-_KEPT_SIDE = 512
+LARGEST_FACE = 320
+"""Pixels. A larger face is shrunk to this, in training and in checking."""
+_KEPT_REACH = 3.3
+_QUALITY = 97
 _FULL_GROUP = 200
 
 
 @dataclass(frozen=True)
 class Example:
-    """`live` is None for a picture that only a teacher labels. `group` names its camera."""
+    """`group` names its camera."""
 
-    image_rgb: Pixels
+    jpeg: Pixels
     face: Face
-    live: bool | None
+    live: bool
     group: str
 
+    def shot(self) -> Shot:
+        return Shot(simplejpeg.decode_jpeg(self.jpeg), self.face)
 
-def keep_examples(examples: Iterable[Example]) -> list[Example]:
-    """Cut each picture down to its face's surroundings, in an unnamed temporary file."""
+
+def keep_examples(labelled: Iterable[tuple[Shot, bool, str]]) -> list[Example]:
+    """Keep each face's surroundings, whether it is live and its camera, in an unnamed file."""
     rows = []
     with tempfile.TemporaryFile() as file:
-        for example in examples:
-            window = window_box(example.face, _KEPT_SCALE, example.image_rgb.shape)
-            kept = shrink_to(cut(example.image_rgb, window), _KEPT_SIDE)
-            zoom = len(kept) / (window[3] - window[1])
-            box = example.face.moved(-window[0], -window[1]).box_xyxy
-            face = Face(scale_box(box, zoom))
-            rows.append((file.tell(), kept.shape, face, example.live, example.group))
-            file.write(kept.tobytes())
+        for shot, live, group in labelled:
+            kept = shot.around(_KEPT_REACH).at_most(LARGEST_FACE)
+            start = file.tell()
+            file.write(simplejpeg.encode_jpeg(np.ascontiguousarray(kept.image), _QUALITY))
+            rows.append((slice(start, file.tell()), kept.face, live, group))
         file.flush()
         store = np.asarray(np.memmap(file, np.uint8, "r")) if rows else np.empty(0, np.uint8)
-    return [
-        Example(store[start : start + math.prod(shape)].reshape(shape), face, live, group)
-        for start, shape, face, live, group in rows
-    ]
+    return [Example(store[span], *facts) for span, *facts in rows]
 
 
-def balanced_weights(examples: Sequence[Example], boosts: dict[str, float]) -> Floats:
+def balanced_weights(examples: Sequence[Example]) -> Floats:
     """Sampling weights under which the classes are equal, and no camera drowns the others.
 
-    A camera's share grows with the root of its count, up to a cap, times its entry in `boosts`.
+    A camera's share grows with the root of its count, up to a cap.
     """
     counts = Counter((example.group, example.live) for example in examples)
-    share = {key: min(n, _FULL_GROUP) ** 0.5 * boosts.get(key[0], 1) for key, n in counts.items()}
-    weights: Floats = np.array([share[e.group, e.live] / counts[e.group, e.live] for e in examples])
-    for label in (True, False, None):
-        chosen = np.array([example.live is label for example in examples])
+    share = {key: min(n, _FULL_GROUP) ** 0.5 / n for key, n in counts.items()}
+    weights: Floats = np.array([share[example.group, example.live] for example in examples])
+    live = np.array([example.live for example in examples])
+    for chosen in (live, ~live):
         weights[chosen] /= weights[chosen].sum()
     return weights / float(weights.sum())
 
@@ -68,5 +66,5 @@ def fingerprint(examples: Sequence[Example]) -> int:
     checksum = 0
     for example in examples:
         facts = repr((example.face.box_xyxy, example.live, example.group)).encode()
-        checksum = zlib.crc32(example.image_rgb.data, zlib.crc32(facts, checksum))
+        checksum = zlib.crc32(example.jpeg.data, zlib.crc32(facts, checksum))
     return checksum

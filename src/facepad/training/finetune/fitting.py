@@ -1,49 +1,53 @@
 """Fine-tuning an encoder on labels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import torch
 from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import softplus
 
 from facepad.runtime.arrays import Floats
 from facepad.training.devices import mixed_precision
 from facepad.training.finetune.encoder import Encoder, Settings
 from facepad.training.finetune.examples import fingerprint
-from facepad.training.finetune.views import Pool, Views
+from facepad.training.finetune.pools import Pool
+from facepad.training.finetune.views import View, Views
 from facepad.training.loop import Run, optimise
 
 _SMOOTHING = 0.01
 _HEAD_RATE = 1e-3
+_ARTWORK_WEIGHT = 0.5
 
 Labels = TypeVar("Labels", torch.Tensor, Floats)
 
 
-def views_for(pools: Sequence[Pool], settings: Settings) -> Views:
-    return Views(pools, settings.size, settings.scales, settings.batch_size)
-
-
-def finetune(pools: Sequence[Pool], settings: Settings, run: Run) -> Encoder:
+def finetune(pools: Sequence[Pool], view: View, settings: Settings, run: Run, name: str) -> Encoder:
     torch.manual_seed(run.seed)
     encoder = Encoder(settings)
 
-    def loss(pixels: torch.Tensor, live: torch.Tensor) -> torch.Tensor:
-        margin = encoder.head(embed(encoder, pixels))[:, 0]
-        return binary_cross_entropy_with_logits(margin, smooth(live))
+    def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
+        chances = smooth(answers)
+        margins = encoder.head(embed(encoder, pixels))
+        return answer_loss(margins, chances.nan_to_num(), (1 - chances).nan_to_num())
 
     optimise(
         encoder,
         loss,
-        views_for(pools, settings),
+        Views(pools, view, settings.size, settings.batch_size),
         parameter_groups(encoder, encoder.head),
         steps=settings.steps,
-        name="encoder",
+        name=name,
         fingerprint=run_fingerprint(pools, settings),
         run=run,
     )
     return encoder
+
+
+def answer_loss(margins: torch.Tensor, yes: torch.Tensor, no: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy, given how much each of the (N, 2) answers is to be yes and to be no."""
+    each = (yes * softplus(-margins) + no * softplus(margins)).mean(0)
+    return each[0] + _ARTWORK_WEIGHT * each[1]
 
 
 def embed(encoder: Encoder, pixels: torch.Tensor) -> torch.Tensor:
@@ -58,13 +62,12 @@ def smooth(labels: Labels) -> Labels:
 
 
 def parameter_groups(encoder: Encoder, heads: nn.Module) -> list[dict[str, Any]]:
-    rate = encoder.settings.rate or (2e-5 if encoder.is_transformer else 1e-3)
+    rate = encoder.settings.rate or (3e-5 if encoder.is_transformer else 1e-3)
     learning = [weight for weight in encoder.backbone.parameters() if weight.requires_grad]
     return [{"params": learning, "lr": rate}, {"params": [*heads.parameters()], "lr": _HEAD_RATE}]
 
 
 def run_fingerprint(pools: Sequence[Pool], settings: Settings) -> str:
-    data = [
-        (fingerprint(p.examples), p.share, p.boosts, bool(p.simulate), p.least_scale) for p in pools
-    ]
-    return repr((data, replace(settings, scale=0)))  # `scale` plays no part in training.
+    distinct = {id(pool.examples): pool.examples for pool in pools}
+    data = [*map(fingerprint, distinct.values()), *(pool.share for pool in pools)]
+    return repr((data, settings))

@@ -1,84 +1,104 @@
-"""Random views of the examples: what the network sees at each step."""
+"""Random views of the examples: what a network sees at each step.
+
+Whatever a camera, a room or a file could do to a picture is done to both classes alike.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal, cast
+from dataclasses import dataclass
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facepad.faces.crops import brightened, cut, window_box
-from facepad.faces.face import Face
-from facepad.media.resize import resize
-from facepad.runtime.arrays import Box, Floats, Pixels
-from facepad.training.augment import degrade, recolour
-from facepad.training.finetune.examples import Example, balanced_weights
+from facepad.faces.crops import brightened
+from facepad.faces.patches import PatchCrop
+from facepad.faces.surroundings import FoveatedCrop, SceneCrop
+from facepad.runtime.arrays import Pixels
+from facepad.training.augment import compress, degrade, recolour, relight
+from facepad.training.finetune.examples import LARGEST_FACE
+from facepad.training.finetune.pools import Answers, Pool, pick
+from facepad.training.finetune.retouching import blur_background, retouch
+from facepad.training.simulation.covers import with_hand_beside, with_mask
+from facepad.training.simulation.shot import Shot, between
 
-Subject = Literal["person", "drawing", "thing"]
+WINDOW, FOVEATED = 2.2, 6.0
+"""The widths of the two views of a scene, in faces."""
+_FOVEATED_SHARE = 0.58
 
-
-@dataclass(frozen=True)
-class Pool:
-    """Examples that make up `share` of the draws. `simulate` turns each into an attack."""
-
-    examples: Sequence[Example]
-    share: float
-    boosts: dict[str, float] = field(default_factory=dict)
-    simulate: Callable[[Pixels, Box, np.random.Generator], Pixels] | None = None
-    least_scale: float = 0.0
-    """The tightest window that still shows what the label rests on."""
-    subject: Subject = "person"
-    teaches_liveness: bool = True
-    """False for pictures so altered that neither a label nor a teacher can say if they are live."""
-
-    @cached_property
-    def _cumulative(self) -> Floats:
-        return balanced_weights(self.examples, self.boosts).cumsum()
-
-    def draw(self, rng: np.random.Generator) -> Example:
-        return self.examples[int(np.searchsorted(self._cumulative[:-1], rng.random()))]
+View = Callable[[Pool, int, np.random.Generator], tuple[Pixels, Answers]]
 
 
 @dataclass(frozen=True)
 class Views:
-    """Makes batches of pixels, (N, size, size, 3), and labels: 1 live, 0 attack, NaN unknown."""
+    """Makes batches of pixels, (N, size, size, 3), and their (N, 2) answers."""
 
     pools: Sequence[Pool]
+    view: View
     size: int
-    scales: tuple[float, float]
     batch_size: int
-    restyled: bool = True
 
     def __call__(self, rng: np.random.Generator) -> list[NDArray[Any]]:
-        shares = np.array([pool.share for pool in self.pools])
-        chosen = rng.choice(len(shares), self.batch_size, p=shares / shares.sum())
-        pixels, labels = zip(*(self._view(self.pools[i], rng) for i in chosen), strict=True)
-        return [np.stack(pixels), np.array(labels, np.float32)]
-
-    def _view(self, pool: Pool, rng: np.random.Generator) -> tuple[Pixels, float]:
-        example = pool.draw(rng)
-        image, face = example.image_rgb, example.face
-        label = np.nan if example.live is None else float(example.live)
-        if pool.simulate:
-            image, label = pool.simulate(image, face.box_xyxy, rng), 0.0
-        scale = float(np.exp(rng.uniform(*np.log(np.maximum(self.scales, pool.least_scale)))))
-        window = _window(image, face, scale, self.size, rng)
-        return restyle(window, rng) if self.restyled else brightened(window), label
+        rows = [self.view(pick(self.pools, rng), self.size, rng) for _ in range(self.batch_size)]
+        pixels, answers = zip(*rows, strict=True)
+        return [np.stack(pixels), np.array(answers, np.float32)]
 
 
-def restyle(window: Pixels, rng: np.random.Generator) -> Pixels:
-    """The crop that another camera, in another light, might have given."""
-    return brightened(degrade(recolour(window, rng), rng))
+def scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
+    pixels, answers = plain_scene_view(pool, size, rng)
+    return restyle(pixels, rng), answers
 
 
-def _window(image: Pixels, face: Face, scale: float, size: int, rng: np.random.Generator) -> Pixels:
-    """A window as `WindowCrop` cuts it, but shifted, tilted and perhaps mirrored."""
-    x, y = (rng.normal(0, 0.06, 2) * face.size).round().astype(int).tolist()
-    if rng.random() < 0.5:
-        tilt = cv2.getRotationMatrix2D(face.centre, rng.normal(0, 9), 1)
-        tilted = cv2.warpAffine(image, tilt, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
-        image = cast(Pixels, tilted)
-    window = resize(cut(image, window_box(face.moved(x, y), scale, image.shape)), size, size)
-    return cast(Pixels, cv2.flip(window, 1)) if rng.random() < 0.5 else window
+def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
+    """A window or a foveated view, in the picture's own light."""
+    foveated = rng.random() < _FOVEATED_SHARE
+    width = FOVEATED if foveated else WINDOW * between(rng, 0.75, 1.15)
+    shot, answers = pool.draw(rng)
+    shot = shot.around(max(width / 2, 1.6) * 1.1).at_most(max(0.65 * size, 64))
+    if (choice := rng.random()) < 0.05:
+        shot = blur_background(shot, rng)
+    elif choice < 0.1:
+        shot = retouch(shot, rng)
+    elif choice < 0.12:
+        shot = with_mask(shot, rng, over_nose=rng.random() < 0.3)
+    elif choice < 0.19:  # Or a drawn hand would give simulated attacks away.
+        shot = with_hand_beside(shot, rng)
+    if pool.simulate:
+        shot = pool.simulate(shot, width, rng)
+    elif rng.random() < 0.3:  # A closer camera.
+        shot = shot.around(between(rng, 0.75, 1.8) * rng.uniform((0.8, 1, 0.8, 1), 1.4))
+    if (choice := rng.random()) < 0.4:
+        border = cv2.BORDER_CONSTANT if choice < 0.08 else cv2.BORDER_REFLECT
+        shot = shot.turned(rng.normal(0, 11), border)
+    zoom, shift = np.exp(rng.normal(0, 0.07)), rng.normal(0, 0.05, 2) * shot.face.size
+    face = shot.face_after(np.c_[zoom * np.eye(2), (1 - zoom) * np.array(shot.face.centre) + shift])
+    crop = FoveatedCrop(width, size) if foveated else SceneCrop(width, size)
+    return _perhaps_mirrored(crop(shot.image, face), rng), answers
+
+
+def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
+    """One patch, from a picture that may have been shrunk, blurred or compressed again."""
+    shot, answers = pool.draw(rng)
+    shot = shot.around(max(0.85, size / shot.face.size))
+    if pool.simulate:
+        shot = pool.simulate(shot, WINDOW * 2, rng)
+    if (choice := rng.random()) < 0.35:
+        shot = shot.zoomed(max(between(rng, 0.3, 1), min(size / shot.extent.min(), 1)))
+    elif choice < 0.47:
+        shot = shot.zoomed(between(rng, 1, 2))
+    x, y = rng.uniform(-0.3, 0.3, 2)
+    patch = PatchCrop(size, LARGEST_FACE).patch(shot.image, shot.face, x, y)
+    if rng.random() < 0.08:
+        patch = cast(Pixels, cv2.GaussianBlur(patch, (0, 0), rng.uniform(1.5, 4)))
+    if pool.simulate:  # A camera's own compression comes after the recapture.
+        patch = compress(patch, int(rng.integers(70, 97)))
+    return restyle(_perhaps_mirrored(patch, rng), rng), answers
+
+
+def restyle(view: Pixels, rng: np.random.Generator) -> Pixels:
+    """The view that another camera, in another light, might have given."""
+    return brightened(degrade(recolour(relight(view, rng), rng, 0.8), rng))
+
+
+def _perhaps_mirrored(view: Pixels, rng: np.random.Generator) -> Pixels:
+    return cast(Pixels, cv2.flip(view, 1)) if rng.random() < 0.5 else view

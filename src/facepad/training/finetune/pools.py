@@ -1,0 +1,77 @@
+"""What a network is shown, and how often: real pictures, and attacks simulated from live ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from facepad.runtime.arrays import Box, Floats, Pixels
+from facepad.training.drawing import simulate_artwork, simulate_drawing
+from facepad.training.finetune.examples import Example, balanced_weights
+from facepad.training.simulation.attacks import HoldUp, fill_frame
+from facepad.training.simulation.shot import Shot
+
+Simulate = Callable[[Shot, float, np.random.Generator], Shot]
+"""From a live shot, and the width in faces of the view that will be taken, to a false one."""
+Answers = tuple[float, float]
+"""Is it live? Is it a photo and not artwork? NaN teaches nothing."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Examples that make up `share` of the draws. `answers` holds for those simulated."""
+
+    examples: Sequence[Example]
+    share: float
+    simulate: Simulate | None = None
+    answers: Answers = (0, np.nan)
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return balanced_weights(self.examples).cumsum()
+
+    def draw(self, rng: np.random.Generator) -> tuple[Shot, Answers]:
+        """A shot that is not yet simulated, and the answers for it once it is."""
+        example = self.examples[int(np.searchsorted(self._cumulative[:-1], rng.random()))]
+        real = (1, 1) if example.live else (0, np.nan)
+        return example.shot(), self.answers if self.simulate else real
+
+
+def pick(pools: Sequence[Pool], rng: np.random.Generator) -> Pool:
+    shares = np.array([pool.share for pool in pools])
+    return pools[rng.choice(len(pools), p=shares / shares.sum())]
+
+
+def with_simulated(live: Sequence[Pool], others: Sequence[Pool]) -> list[Pool]:
+    """All the pools, and attacks and artwork made from the `live` ones in their proportions.
+
+    The classes are even if the real attacks' share is 0.55 of the live share.
+    """
+    kinds: list[tuple[float, Simulate, Answers]] = [
+        (0.35, HoldUp(partial(_any_shot, live)), (0, np.nan)),
+        (0.07, fill_frame, (0, np.nan)),
+        (0.03, partial(_drawn, simulate_drawing), (0, 0)),
+        (0.03, partial(_drawn, simulate_artwork), (np.nan, 0)),
+    ]
+    made = [Pool(one.examples, one.share * part, *kind) for part, *kind in kinds for one in live]
+    return [*live, *others, *made]
+
+
+def with_recaptured(live: Sequence[Pool], others: Sequence[Pool]) -> list[Pool]:
+    """The same for texture, where the real attacks' share should be 0.7 of the live faces'."""
+    return [*live, *others, *(Pool(one.examples, one.share * 0.3, fill_frame) for one in live)]
+
+
+def _any_shot(pools: Sequence[Pool], rng: np.random.Generator) -> Shot:
+    return pick(pools, rng).draw(rng)[0]
+
+
+def _drawn(
+    draw: Callable[[Pixels, Box, np.random.Generator], Pixels],
+    shot: Shot,
+    view: float,
+    rng: np.random.Generator,
+) -> Shot:
+    near = shot.around(min(view / 2, 1.5) * rng.uniform(0.8, 1.1, 4))
+    return near.showing(draw(near.image, near.face.box_xyxy, rng))
