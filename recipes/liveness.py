@@ -1,124 +1,86 @@
 """Train `default` and `fast` on the corpus, or on all of it but one fold."""
 
-import math
+import pickle
 from pathlib import Path
 
-import numpy as np
-from corpus import corpus_parser, read_corpus, read_sources
-from msgspec.structs import replace
-from pools import student_pools, teacher_pools
+from corpus import Entry, corpus_parser, permitted, read_corpus, read_sources
+from cover import load_cover
+from designs import designs
+from locator import load_locator
+from pools import read_examples, scene_pools, texture_pools
 
-from facepad.classifiers.fusion import Cascade, Classifier, Lowest, WeightedSum
-from facepad.classifiers.linear import Linear
 from facepad.cli.common import track
-from facepad.faces.locator import Locator
 from facepad.faces.quality import Gate
-from facepad.features.feature import Feature
 from facepad.model.card import Card
 from facepad.model.loading import SHIPPED_TERMS
-from facepad.runtime.network import Network
+from facepad.model.pipeline import Model
+from facepad.runtime.files import atomic_write
 from facepad.training.devices import pick_device
-from facepad.training.finetune.assembly import assemble
+from facepad.training.finetune.assembly import ENOUGH_PIXELS, thresholds
 from facepad.training.finetune.distilling import distil
-from facepad.training.finetune.encoder import Settings
-from facepad.training.finetune.fitting import finetune, views_for
+from facepad.training.finetune.encoder import TEXTURE, Encoder, Settings
+from facepad.training.finetune.examples import Example
+from facepad.training.finetune.fitting import exported, finetune
 from facepad.training.finetune.lessons import prepare_lessons
-from facepad.training.locator.network import LONG_SIDE, THRESHOLD
+from facepad.training.finetune.views import scene_view, texture_view
 from facepad.training.loop import Run
 
 LARGE = Settings()
-SMALL = Settings("timm/mobilenetv3_large_100.ra_in1k", 128, steps=3600, rate=7e-4, frozen_stages=3)
-GATE = Gate(needs_colour=True)
-"""Grey attacks would pass nearly three times as often as the same ones in colour."""
-TAUGHT_VIEWS = 18_700
-CLOSE_SCALE = 1.6
-"""The window of the small network's second look, which leaves out most of an unfamiliar room."""
-UNSURE = {"fast": (-3.1, 3.1), "default": (-3.8, 3.8)}
-"""The small network's margins between which a model looks again."""
-PRIOR = math.log(0.57 / 0.43)
-"""The simulated pools make 57% of the teacher's views attacks; this restores even odds."""
-STUDENT_PRIOR = 0.3
-"""The small network leans toward attack on cameras that it has not seen."""
-GAIN = 1.25
-"""Smoothed labels and blended crops leave the margins too timid by about this factor."""
-NEEDED = {"fast": (2.5, 1.5), "default": (2.8, 1.5)}
-"""What a second look's photo and face margins must reach: real artwork scores above simulated."""
-STEEPNESS = 2.0
-"""Multiplies what those margins have to spare, so that they seldom cap a live face's score."""
-Design = tuple[dict[str, Feature], Classifier]
+SMALL = Settings(TEXTURE.backbone, 128, steps=2200, rate=7e-4, frozen_stages=3)
+TAUGHT_BATCHES = 340
 
 
-def log_odds(head: Linear, prior: float = 0.0) -> Linear:
-    return replace(head, weights=GAIN * head.weights, bias=GAIN * (head.bias + prior))
+def train(examples: list[Example], run: Run) -> dict[str, Encoder]:
+    texture = finetune(texture_pools(examples), texture_view, TEXTURE, run, "texture")
+    pools = scene_pools(examples)
+    large = finetune(pools, scene_view, LARGE, run, "teacher")
+    small = distil(prepare_lessons(large, pools, TAUGHT_BATCHES, run), SMALL, run)
+    return {"texture": texture, "large": large, "small": small}
 
 
-def designs(
-    small: Feature, small_heads: list[Linear], large: Feature, large_heads: list[Linear]
-) -> dict[str, Design]:
-    """A face must be live, a photo and a face, so its margin is the lowest of three."""
-    wide = [log_odds(small_heads[0], STUDENT_PRIOR), *map(log_odds, small_heads[1:])]
-    close = [replace(head, feature="close") for head in wide]
-    teacher = [log_odds(large_heads[0], PRIOR), *map(log_odds, large_heads[1:])]
-    with_teacher = [WeightedSum(pair, (0.4, 0.6)) for pair in zip(close, teacher, strict=True)]
-
-    def cascade(name: str, live: Classifier, *others: Classifier) -> Cascade:
-        spare = [
-            WeightedSum((other,), (STEEPNESS,), -STEEPNESS * needed)
-            for other, needed in zip(others, NEEDED[name], strict=True)
-        ]
-        return Cascade(Lowest(tuple(wide)), Lowest((live, *spare)), *UNSURE[name])
-
-    both = {"close": replace(small, crop=replace(small.crop, scale=CLOSE_SCALE)), "small": small}
-    return {
-        "fast": (both, cascade("fast", WeightedSum((wide[0], close[0]), (0.5, 0.5)), *close[1:])),
-        "default": (both | {"large": large}, cascade("default", *with_teacher)),
-    }
-
-
-def card(name: str, lists: Path, sources: set[str]) -> Card:
-    rows = [row for source, row in read_sources(lists).items() if source in sources]
+def card(name: str, lists: Path, entries: list[Entry]) -> Card:
+    used = {entry.source for entry in entries}
+    rows = [row for source, row in read_sources(lists).items() if source in used]
     return Card(
         name,
         "finetune",
         tuple(f"{row['source']}: github.com/{row['repo']} ({row['terms']})" for row in rows),
-        (SHIPPED_TERMS, "The DINOv2 and MobileNetV3 backbones are under Apache-2.0."),
+        (
+            SHIPPED_TERMS,
+            "A copyright licence is not the consent of the people shown.",
+            "The DINOv2 and MobileNetV3 backbones are under Apache-2.0.",
+        ),
         notes=("Not covered: 3D masks, and injected or generated video.",),
     )
 
 
 def main() -> None:
     parser = corpus_parser(__doc__)
-    parser.add_argument("work", type=Path, help="the folder with locator.onnx, and for the models")
-    parser.add_argument("--without", choices=("A", "B", "C", "nuaa"), help="what to leave out")
-    parser.add_argument("--large-only", action="store_true", help="skip the small network")
+    parser.add_argument("work", type=Path, help="the folder with the locator and cover networks")
+    parser.add_argument("--without", choices=("A", "B", "C"), help="the fold to leave out")
     args = parser.parse_args()
     suffix = f"-without-{args.without}" if args.without else ""
-    entries = [
-        entry
-        for entry in read_corpus(args.lists, args.data)
-        if entry.fold != "nuaa" and args.without not in (entry.fold, entry.source)
-    ]
-    locator = Locator(Network((args.work / "locator.onnx").read_bytes()), LONG_SIDE, THRESHOLD)
-    run = Run(pick_device("auto"), 0, args.work / f"checkpoints{suffix}", track)
+    entries = permitted(read_corpus(args.lists, args.data))
+    kept = [entry for entry in entries if entry.fold != args.without]
+    locator = load_locator(args.work)
 
-    def save(name: str, features: dict[str, Feature], classifier: Classifier) -> None:
-        about = card(name + suffix, args.lists, {entry.source for entry in entries})
-        model = assemble(locator, features, classifier, about)
-        replace(model, gate=GATE).save(args.work / f"{name}{suffix}.facepad")
+    trained = args.work / f"networks{suffix}.pickle"
+    if not trained.exists():
+        sources = {entry.source for entry in kept}
+        examples = read_examples(entries, locator, args.work / "examples.pickle")
+        examples = [example for example in examples if example.group in sources]
+        run = Run(pick_device("auto"), 0, args.work / f"checkpoints{suffix}", track)
+        pools = scene_pools(examples)
+        networks = {name: exported(one, pools) for name, one in train(examples, run).items()}
+        with atomic_write(trained) as file:
+            pickle.dump(networks, file)
 
-    pools = teacher_pools(entries, locator)
-    teacher = finetune(pools, LARGE, run)
-    examples = views_for(pools, LARGE)(np.random.default_rng(0))[0]
-    if args.large_only:
-        large, heads = teacher.parts("large", examples)
-        save("default", {"large": large}, log_odds(heads[0], PRIOR))
-        return
-    lessons = prepare_lessons(teacher, student_pools(entries, locator, pools), TAUGHT_VIEWS, run)
-    teacher.head = lessons.heads
-    student = distil(lessons, SMALL, run)
-    small = student.parts("small", views_for(pools, SMALL)(np.random.default_rng(0))[0])
-    for name, design in designs(*small, *teacher.parts("large", examples)).items():
-        save(name, *design)
+    # Grey attacks would pass far more often than the same ones in colour.
+    gate = Gate(needs_colour=True, cover=load_cover(args.work))
+    for name, design in designs(**pickle.loads(trained.read_bytes())).items():
+        about = card(name + suffix, args.lists, kept)
+        model = Model(locator, *design, thresholds(), about, gate, ENOUGH_PIXELS)
+        model.save(args.work / f"{name}{suffix}.facepad")
 
 
 if __name__ == "__main__":

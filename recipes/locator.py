@@ -1,20 +1,19 @@
-"""Train the face locator, and measure it on the sources that it never saw."""
+"""Train the face locator."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 from corpus import OPEN, Entry, by_source_and_label, corpus_parser, permitted, read_corpus
 
 from facepad.cli.common import track
-from facepad.faces.face import iou
 from facepad.faces.locator import Locator
 from facepad.media.pictures import load_picture
 from facepad.media.resize import shrink_to
 from facepad.runtime.arrays import evenly
 from facepad.runtime.files import atomic_write
+from facepad.runtime.network import Network
 from facepad.training.devices import pick_device
-from facepad.training.locator.network import train_locator
+from facepad.training.locator.network import as_locator, train_locator
 from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
 
@@ -24,7 +23,7 @@ HELD_OUT_EMPTY = ("objects01", "scenes10", "scenes11", "scenes12")
 
 
 def is_held_out(entry: Entry) -> bool:
-    return entry.fold in ("A", "nuaa") or entry.source in HELD_OUT_EMPTY
+    return entry.fold == "A" or entry.rights == "test_only" or entry.source in HELD_OUT_EMPTY
 
 
 def is_empty(entry: Entry) -> bool:
@@ -60,23 +59,8 @@ def training_scenes(entries: list[Entry]) -> Scenes:
     return Scenes(frames, crops, [load(e) for e in entries if is_empty(e)], batch_size=32)
 
 
-def measure(locator: Locator, entries: list[Entry]) -> dict[str, dict[str, list[int]]]:
-    """By source: [found, YuNet's faces] and [pictures with a face seen, face-free pictures]."""
-    found: dict[str, list[bool]] = {}
-    false: dict[str, list[bool]] = {}
-    for entry in track([e for e in entries if e.faces or is_empty(e)], "Measuring"):
-        picture = load_picture(entry.path, enough=640)
-        boxes = [np.array(face.box_xyxy) * picture.reduction for face in locator(picture.rgb)]
-        if is_empty(entry):
-            false.setdefault(entry.source, []).append(bool(boxes))
-        for x, y, w, h, *_ in entry.faces:
-            if 8 * w >= max(picture.rgb.shape) * picture.reduction:
-                hit = any(iou((x, y, x + w, y + h), tuple(box)) >= 0.5 for box in boxes)
-                found.setdefault(entry.source, []).append(hit)
-    return {
-        name: {source: [int(sum(hits)), len(hits)] for source, hits in table.items()}
-        for name, table in (("faces_found", found), ("face_free_with_a_face", false))
-    }
+def load_locator(work: Path) -> Locator:
+    return as_locator(Network((work / "locator.onnx").read_bytes()))
 
 
 def main() -> None:
@@ -84,7 +68,9 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="the folder for checkpoints and locator.onnx")
     args = parser.parse_args()
     entries = read_corpus(args.lists, args.data)
-    scenes = training_scenes([entry for entry in permitted(entries, OPEN) if not is_held_out(entry)])
+    scenes = training_scenes(
+        [entry for entry in permitted(entries, OPEN) if not is_held_out(entry)]
+    )
     locator = train_locator(scenes, STEPS, Run(pick_device("auto"), 0, args.work, track))
     with atomic_write(args.work / "locator.onnx") as file:
         file.write(locator.network.onnx)

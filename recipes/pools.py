@@ -54,8 +54,7 @@ def read_examples(entries: list[Entry], locate: Locate, cache: Path) -> list[Exa
         with atomic_write(cache) as file:
             pickle.dump(examples, file)
     with cache.open("rb") as file:
-        sources = {entry.source for entry in permitted(entries)}
-        return [example for example in pickle.load(file) if example.group in sources]
+        return pickle.load(file)
 
 
 def scene_pools(examples: list[Example]) -> list[Pool]:

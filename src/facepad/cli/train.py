@@ -94,16 +94,13 @@ def train(
             )
     else:
         from facepad.training.devices import pick_device
-        from facepad.training.finetune.encoder import Settings
+        from facepad.training.finetune.encoder import chosen_settings
         from facepad.training.loop import Run
         from facepad.workflows.finetune import train_finetune
 
-        usual = Settings()
-        settings = Settings(
-            backbone or usual.backbone, size or usual.size, steps=steps or usual.steps
-        )
+        settings = chosen_settings(backbone, size, steps)
         run = Run(pick_device(device.value), seed, checkpoints, track)
-        model = train_finetune(dataset, choose_locator(locator), settings, run, out.stem)
+        model = train_finetune(dataset, choose_locator(locator), *settings, run, out.stem)
     model.save(out)
 
     for measurement in model.card.measured:

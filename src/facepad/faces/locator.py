@@ -1,5 +1,6 @@
 """The small face locator that ships in every model."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated
 
@@ -23,28 +24,45 @@ CHANNELS = 15
 the box's centre and the five landmarks."""
 _PAD_TO = 32
 _CANDIDATE = 0.3
-_CLEAR = 0.95
+_FAR_REDUCTION = 4
 _SURE, _SURE_WIDTH = 0.99, 28  # A confidence, and a width in network pixels.
 _CLOSE_SCALE, _CLOSE_SIDE = 1.8, 96
 _SAME_FACE = 0.45  # Boxes that share this much of the smaller one are the same face.
 
 
 class Locator(Part, frozen=True, tag="locator"):
-    """Finds upright faces that are at least a tenth or so of the picture's long side wide."""
+    """Finds upright faces that are at least a fifteenth or so of the picture's long side wide.
+
+    With `far_side`, a large picture is searched again for distant faces: at a quarter of its size,
+    or at that long side if it is smaller.
+    """
 
     network: Network
     long_side: Annotated[int, Meta(ge=32, le=2048)]
     threshold: Annotated[float, Meta(gt=0, lt=1)]
+    far_side: Annotated[int, Meta(ge=0, le=2048)] = 0
+    clear: Annotated[float, Meta(ge=0, lt=1)] = 0.95
+    """The confidence under which a face is `unclear`."""
 
     def __call__(self, image_rgb: Pixels) -> list[Face]:
-        sure_width = _SURE_WIDTH * max(image_rgb.shape[:2]) / self.long_side
         faces: list[Face] = []
-        for face in self._scan(image_rgb, self.long_side, _CANDIDATE):
-            sure = face.confidence > _SURE and face.width > sure_width
+        for face, sure in self._candidates(image_rgb):
+            if self.far_side and best_match(faces, face.box_xyxy):
+                continue
             found = face if sure else self._look_closer(image_rgb, face)
             if found and all(iou(found.box_xyxy, other.box_xyxy) < _SAME_FACE for other in faces):
-                faces.append(replace(found, unclear=found.confidence < _CLEAR))
+                faces.append(replace(found, unclear=found.confidence < self.clear))
         return faces
+
+    def _candidates(self, image_rgb: Pixels) -> Iterator[tuple[Face, bool]]:
+        """What may be faces, and whether each is beyond doubt."""
+        length = max(image_rgb.shape[:2])
+        sure_width = _SURE_WIDTH * length / self.long_side
+        for face in self._scan(image_rgb, self.long_side, _CANDIDATE):
+            yield face, face.confidence > _SURE and face.width > sure_width
+        if (side := min(length // _FAR_REDUCTION, self.far_side)) > 1.2 * self.long_side:
+            distant = self._scan(image_rgb, side, _CANDIDATE)
+            yield from ((face, False) for face in distant if face.width < sure_width)
 
     def _look_closer(self, image_rgb: Pixels, candidate: Face) -> Face | None:
         """Folds and patterns that pass for a small face rarely do so at a larger size."""

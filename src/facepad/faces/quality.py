@@ -7,10 +7,11 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from facepad.faces.crops import cut
+from facepad.faces.crops import WindowCrop, cut
 from facepad.faces.face import Face, area, clip_box
 from facepad.media.resize import resize
 from facepad.runtime.arrays import Pixels
+from facepad.runtime.network import Network
 from facepad.runtime.part import Part
 
 Flaw = Literal[
@@ -20,10 +21,12 @@ Flaw = Literal[
     "blurred",
     "face_cut_off",
     "face_unclear",
+    "face_covered",
     "no_colour",
 ]
 _SIDE = 48
 _GREY_SPREAD = 4  # Levels between channels that compression can leave in a grey picture.
+_OVERLAY = 0.05
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,23 @@ def measure(face_rgb: Pixels) -> Quality:
 
 
 def is_grey(image_rgb: Pixels) -> bool:
-    """Whether the whole picture is black and white, as a grey print in a room is not."""
+    """Whether a picture is black and white, but for a small overlay such as a camera's clock."""
     sampled = cv2.resize(image_rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST)
     red, green, blue = cv2.split(sampled)
-    return max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) <= _GREY_SPREAD
+    spread = np.maximum(cv2.absdiff(green, red), cv2.absdiff(green, blue))
+    return bool(np.count_nonzero(spread > _GREY_SPREAD) <= _OVERLAY * spread.size)
+
+
+class Cover(Part, frozen=True, tag="cover"):
+    """Whether a hand or a mask hides a face. The network gives the log-odds that nothing does."""
+
+    crop: WindowCrop
+    network: Network
+    least_margin: float
+
+    def __call__(self, image_rgb: Pixels, face: Face) -> bool:
+        margin = self.network.run(self.crop(image_rgb, face)[np.newaxis])[0][0, 0]
+        return not margin >= self.least_margin
 
 
 class Gate(Part, frozen=True, tag="gate"):
@@ -73,11 +89,14 @@ class Gate(Part, frozen=True, tag="gate"):
     max_burnt: float = 0.6
     min_sharpness: float = 0.3
     needs_colour: bool = False
+    """Refuse a grey face in a grey picture. A grey print in a room is still judged."""
+    cover: Cover | None = None
 
     def __call__(self, image_rgb: Pixels, face: Face, reduction: int = 1) -> tuple[Flaw, ...]:
         """The face's flaws. The picture was shrunk `reduction` times as it was decoded."""
         inside = clip_box(face.box_xyxy, image_rgb.shape)
-        quality = measure(cut(image_rgb, inside))
+        face_rgb = cut(image_rgb, inside)
+        quality = measure(face_rgb)
         cut_off = area(inside) < self.min_inside * area(face.box_xyxy)
         tight = math.sqrt(math.prod(image_rgb.shape[:2])) < self.min_context * face.size
         checks: dict[Flaw, bool] = {
@@ -87,6 +106,7 @@ class Gate(Part, frozen=True, tag="gate"):
             "blurred": quality.sharpness < self.min_sharpness,
             "face_cut_off": cut_off or tight,
             "face_unclear": face.unclear,
-            "no_colour": self.needs_colour and is_grey(image_rgb),
+            "face_covered": self.cover is not None and self.cover(image_rgb, face),
+            "no_colour": self.needs_colour and is_grey(image_rgb) and is_grey(face_rgb),
         }
         return tuple(flaw for flaw, failed in checks.items() if failed)

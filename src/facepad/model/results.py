@@ -20,6 +20,7 @@ ADVICE: dict[Reason, str] = {
     "blurred": "hold still, or clean the lens",
     "face_cut_off": "fit the whole head in the picture, with room around it",
     "face_unclear": "face the camera, upright and uncovered",
+    "face_covered": "take any mask or hand away from the face",
     "no_colour": "use a colour picture",
     "not_scored": "the model gave no score; try another picture",
     "too_few_frames": "keep the face in view for longer",

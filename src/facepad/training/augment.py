@@ -28,7 +28,9 @@ def relight(image: Pixels, rng: np.random.Generator) -> Pixels:
     if choice < 0.07:
         return toned(image, _LEVELS * rng.uniform(1.2, 2.0))
     if choice < 0.14:
-        return toned(image, _LEVELS * np.exp(rng.normal(0, 0.12) * _WARMTH + rng.normal(0, 0.06, 3)))
+        return toned(
+            image, _LEVELS * np.exp(rng.normal(0, 0.12) * _WARMTH + rng.normal(0, 0.06, 3))
+        )
     if choice < 0.18:
         return toned(image, _LEVELS ** rng.uniform(1.3, 2.2) * rng.uniform(1, 1.4))
     if choice < 0.21:

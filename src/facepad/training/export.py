@@ -22,15 +22,17 @@ Weights = Literal["float32", "float16", "bytes", "int8"]
 _TOLERANCE: dict[Weights, float] = {"float32": 1e-3, "float16": 0.03, "bytes": 0.1, "int8": 0.25}
 
 
-def export(net: nn.Module, examples: Pixels, weights: Weights, any_size: bool = False) -> Network:
+def export(
+    net: nn.Module, examples: Pixels, weights: Weights, free: tuple[int, ...] = ()
+) -> Network:
     """Export a module that takes (N, H, W, 3) bytes, and check it on two or more `examples`.
 
     `float16` halves the file, and `bytes` halves its matrices again. Both compute in float32, so
     every processor gives one answer. `int8` also computes matrix products in bytes, which is
-    faster and depends on the processor. With `any_size`, H and W may be any multiples of 32.
+    faster and depends on the processor. `free` names the axes that may vary, besides N.
     """
     net = net.cpu().eval()
-    axes = {0: "faces"} | ({1: "height", 2: "width"} if any_size else {})
+    axes = {axis: ("faces", "height", "width")[axis] for axis in (0, *free)}
     with tempfile.TemporaryDirectory() as folder, quiet_exporter():
         path = Path(folder) / "network.onnx"
         torch.onnx.export(

@@ -1,28 +1,52 @@
-"""From trained parts to a model."""
+"""From trained networks to a model."""
 
-from facepad.classifiers.fusion import Classifier
-from facepad.faces.locator import Locator
-from facepad.faces.quality import Gate
-from facepad.faces.yunet import YuNet
+from facepad.classifiers.fusion import Classifier, Lowest, WeightedSum
+from facepad.faces.patches import PatchCrop
+from facepad.faces.surroundings import FoveatedCrop, SceneCrop
 from facepad.features.feature import Feature
-from facepad.model.card import Card, Strictness, Threshold
-from facepad.model.pipeline import Model
+from facepad.model.card import Strictness, Threshold
+from facepad.training.finetune.encoder import Trained
+from facepad.training.finetune.examples import LARGEST_FACE
+from facepad.training.finetune.views import FOVEATED, WINDOW
 
 ENOUGH_PIXELS = 1000
-"""A face an eighth of this wide fills an encoder's input, so more pixels add nothing."""
-THRESHOLDS: dict[Strictness, Threshold] = {
-    "low": Threshold(0.2, "none", "odds of 1 to 4 that the face is live"),
-    "normal": Threshold(0.5, "none", "even odds that the face is live"),
-    "high": Threshold(0.8, "none", "odds of 4 to 1 that the face is live"),
-}
+"""A 1080p frame, whose faces may be distant, is decoded whole, and a 12 MP photo at a quarter."""
+_PHOTO_SPARE = 2.0  # Added to the log-odds of a photo, so that only plain artwork is refused.
 
 
-def assemble(
-    locator: Locator | YuNet | None,
-    features: dict[str, Feature],
-    classifier: Classifier,
-    card: Card,
-) -> Model:
-    """The classes weigh the same in training, so a margin is log-odds and needs no tuning."""
-    enough = ENOUGH_PIXELS if isinstance(locator, Locator) else None
-    return Model(locator, features, classifier, THRESHOLDS, card, Gate(), enough)
+def thresholds(
+    normal: float = 0.5, data: str = "none", target: str = "even odds that the face is live"
+) -> dict[Strictness, Threshold]:
+    """The classes weigh the same in training, so a score of 0.5 stands for even odds."""
+
+    def at(odds: float) -> float:
+        return round(odds * normal / (odds * normal + 1 - normal), 12)
+
+    return {
+        "low": Threshold(at(1 / 4), data, "a quarter of normal's odds"),
+        "normal": Threshold(normal, data, target),
+        "high": Threshold(at(4), data, "four times normal's odds"),
+    }
+
+
+def texture_features(texture: Trained) -> dict[str, Feature]:
+    return {"texture": Feature(PatchCrop(texture.size, LARGEST_FACE), texture.embedding)}
+
+
+def scene_features(name: str, scene: Trained) -> dict[str, Feature]:
+    """Two views for one network."""
+    return {
+        f"{name}_window": Feature(SceneCrop(WINDOW, scene.size), scene.embedding),
+        f"{name}_foveated": Feature(FoveatedCrop(FOVEATED, scene.size), scene.embedding),
+    }
+
+
+def fused(name: str, scene: Trained, texture: Trained, bias: float = 0.0) -> Classifier:
+    """The two views' mean margin plus half of the texture's, unless the face is artwork."""
+
+    def views(answer: int) -> list[Classifier]:
+        return [scene.head(feature, answer) for feature in scene_features(name, scene)]
+
+    live = WeightedSum((*views(0), texture.head("texture")), (0.5, 0.5, 0.5), bias)
+    photo = WeightedSum(tuple(views(1)), (1.0, 1.0), 2 * _PHOTO_SPARE)
+    return Lowest((live, photo))

@@ -1,23 +1,24 @@
 """Teaching a small encoder what a large one has learnt."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import mse_loss, softplus
+from torch.nn.functional import mse_loss
 
 from facepad.media.resize import resize
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.finetune.encoder import Encoder, Settings
-from facepad.training.finetune.fitting import embed, parameter_groups
+from facepad.training.finetune.fitting import answer_loss, embed, parameter_groups
 from facepad.training.finetune.lessons import Lessons
 from facepad.training.finetune.views import restyle
 from facepad.training.loop import Run, optimise
 
-_EMBEDDING_WEIGHT = 3
-_BLENDING = 0.4  # The Beta distribution's shape: most blends are nearly one crop alone.
+_EMBEDDING_WEIGHT = 2
+_BLENDING = 0.2  # The Beta distribution's shape: most blends are nearly one crop alone.
 
 
 def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
@@ -25,30 +26,19 @@ def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
 
     It sees each view many times: mirrored, trimmed, restyled and blended with another.
     """
-    chances, wanted = lessons.chances, lessons.embeddings
-    order = np.where(np.isnan(chances[:, 0]), 2 + chances[:, 1], chances[:, 0])
-    yes, no = np.nan_to_num(chances), np.nan_to_num(1 - chances)
     torch.manual_seed(run.seed)
-    student = Encoder(settings, answers=chances.shape[1])
-    projection = nn.Linear(student.width, wanted.shape[1])
-
-    def make_batch(rng: np.random.Generator) -> list[NDArray[Any]]:
-        rows = rng.integers(len(chances), size=settings.batch_size)
-        rows = rows[np.argsort(order[rows] + 0.3 * rng.random(len(rows)))]
-        crops = np.stack([_vary(lessons.pixels[row], settings.size, rng) for row in rows])
-        share = rng.beta(_BLENDING, _BLENDING, len(rows)).astype(np.float32)
-        return [_blend(values, share) for values in (crops, yes[rows], no[rows], wanted[rows])]
+    student = Encoder(settings)
+    projection = nn.Linear(student.width, lessons.embeddings.shape[1])
 
     def loss(crops: Tensor, yes: Tensor, no: Tensor, wanted: Tensor) -> Tensor:
         embedding = embed(student, crops)
-        margins = student.head(embedding)
-        answers = (yes * softplus(-margins) + no * softplus(margins)).sum(1).mean()
+        answers = answer_loss(student.head(embedding), yes, no)
         return answers + _EMBEDDING_WEIGHT * mse_loss(projection(embedding), wanted)
 
     optimise(
         nn.ModuleList([student, projection]),
         loss,
-        make_batch,
+        partial(_batch, lessons, settings),
         parameter_groups(student, nn.ModuleList([student.head, projection])),
         steps=settings.steps,
         name="student",
@@ -58,9 +48,19 @@ def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
     return student
 
 
+def _batch(lessons: Lessons, settings: Settings, rng: np.random.Generator) -> list[NDArray[Any]]:
+    rows = rng.integers(len(lessons.chances), size=settings.batch_size)
+    order = np.nan_to_num(lessons.chances[rows, 0], nan=-1) + 0.3 * rng.random(len(rows))
+    rows = rows[np.argsort(order)]
+    crops = np.stack([_vary(lessons.pixels[row], settings.size, rng) for row in rows])
+    yes, no = np.nan_to_num(lessons.chances[rows]), np.nan_to_num(1 - lessons.chances[rows])
+    share = rng.beta(_BLENDING, _BLENDING, len(rows)).astype(np.float32)
+    return [_blend(values, share) for values in (crops, yes, no, lessons.embeddings[rows])]
+
+
 def _vary(view: Pixels, size: int, rng: np.random.Generator) -> Pixels:
     side = len(view)
-    top, left, bottom, right = rng.integers(0, side // 12 + 1, 4)
+    top, left, bottom, right = rng.integers(0, side // 40 + 1, 4)
     trimmed = resize(view[top : side - bottom, left : side - right], size, size)
     return restyle(trimmed, rng)[:, :: rng.choice([-1, 1])]
 

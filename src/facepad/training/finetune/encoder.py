@@ -1,6 +1,7 @@
 """A timm backbone as an encoder of crops, with a linear head for each answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,9 +12,8 @@ from torch import nn
 
 from facepad.classifiers.linear import Linear
 from facepad.features.feature import Embedding
-from facepad.runtime.arrays import Floats, Pixels
+from facepad.runtime.arrays import Floats
 from facepad.training.backbones import Normalise, freeze, load_backbone
-from facepad.training.export import export
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,17 @@ TEXTURE = Settings("timm/mobilenetv3_large_100.ra_in1k", 96, steps=1000, rate=7e
 _SKIPPED_PATCHES = 0.35  # A transformer learns from the rest of each view, in much less time.
 
 
+def chosen_settings(
+    backbone: str | None, size: int | None, steps: int | None
+) -> tuple[Settings, Settings]:
+    """The scene and texture networks. A backbone in a folder serves both, so no hub is needed."""
+    usual = Settings()
+    scene = Settings(backbone or usual.backbone, size or usual.size, steps or usual.steps)
+    if backbone and Path(backbone).is_dir():
+        return scene, scene
+    return scene, replace(TEXTURE, steps=scene.steps * TEXTURE.steps // usual.steps)
+
+
 class Encoder(nn.Module):
     """(N, size, size, 3) bytes to (N, width) embeddings. `head` is kept out of the export.
 
@@ -41,12 +52,14 @@ class Encoder(nn.Module):
 
     def __init__(self, settings: Settings, answers: int = 2) -> None:
         super().__init__()
-        self.settings = settings
         self.backbone: Any = load_backbone(settings.backbone, num_classes=0)
         self.is_transformer = isinstance(self.backbone, VisionTransformer)
+        self.settings = settings
         if self.is_transformer:
             self.backbone.set_input_size(img_size=(settings.size, settings.size))
-            self.backbone.patch_drop = PatchDropout(_SKIPPED_PATCHES, self.backbone.num_prefix_tokens)
+            self.backbone.patch_drop = PatchDropout(
+                _SKIPPED_PATCHES, self.backbone.num_prefix_tokens
+            )
             for block in self.backbone.blocks:
                 block.attn.fused_attn = False  # At so few tokens, plain products are faster.
         else:
@@ -72,11 +85,6 @@ class Encoder(nn.Module):
         else:
             pooled = maps.mean((2, 3))
         return pooled.reshape(pixels.shape[0], -1, self.width).mean(1)
-
-    def exported(self, examples: Pixels) -> "Trained":
-        network = export(self, examples, "bytes" if self.is_transformer else "float16")
-        weights, biases = (part.detach().numpy() for part in (self.head.weight, self.head.bias))
-        return Trained(Embedding(network), self.settings.size, weights, biases)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import softplus
 
+from facepad.features.feature import Embedding
 from facepad.runtime.arrays import Floats
 from facepad.training.devices import mixed_precision
-from facepad.training.finetune.encoder import Encoder, Settings
+from facepad.training.export import export
+from facepad.training.finetune.encoder import Encoder, Settings, Trained
 from facepad.training.finetune.examples import fingerprint
 from facepad.training.finetune.pools import Pool
-from facepad.training.finetune.views import View, Views
+from facepad.training.finetune.views import View, Views, scene_view
 from facepad.training.loop import Run, optimise
 
 _SMOOTHING = 0.01
@@ -42,6 +45,15 @@ def finetune(pools: Sequence[Pool], view: View, settings: Settings, run: Run, na
         run=run,
     )
     return encoder
+
+
+def exported(encoder: Encoder, pools: Sequence[Pool]) -> Trained:
+    """The encoder as ONNX, checked against PyTorch on views of `pools`."""
+    size = encoder.settings.size
+    examples = Views(pools, scene_view, size, 8)(np.random.default_rng(0))[0]
+    network = export(encoder, examples, "bytes" if encoder.is_transformer else "float16", free=(1,))
+    weights, biases = (part.detach().numpy() for part in (encoder.head.weight, encoder.head.bias))
+    return Trained(Embedding(network), size, weights, biases)
 
 
 def answer_loss(margins: torch.Tensor, yes: torch.Tensor, no: torch.Tensor) -> torch.Tensor:

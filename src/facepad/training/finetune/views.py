@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepad.faces.crops import brightened
+from facepad.faces.face import Face
 from facepad.faces.patches import PatchCrop
 from facepad.faces.surroundings import FoveatedCrop, SceneCrop
 from facepad.runtime.arrays import Pixels
@@ -70,10 +71,8 @@ def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[P
     if (choice := rng.random()) < 0.4:
         border = cv2.BORDER_CONSTANT if choice < 0.08 else cv2.BORDER_REFLECT
         shot = shot.turned(rng.normal(0, 11), border)
-    zoom, shift = np.exp(rng.normal(0, 0.07)), rng.normal(0, 0.05, 2) * shot.face.size
-    face = shot.face_after(np.c_[zoom * np.eye(2), (1 - zoom) * np.array(shot.face.centre) + shift])
     crop = FoveatedCrop(width, size) if foveated else SceneCrop(width, size)
-    return _perhaps_mirrored(crop(shot.image, face), rng), answers
+    return _perhaps_mirrored(crop(shot.image, jittered(shot, rng)), rng), answers
 
 
 def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
@@ -93,6 +92,12 @@ def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixel
     if pool.simulate:  # A camera's own compression comes after the recapture.
         patch = compress(patch, int(rng.integers(70, 97)))
     return restyle(_perhaps_mirrored(patch, rng), rng), answers
+
+
+def jittered(shot: Shot, rng: np.random.Generator) -> Face:
+    """The face as another locator might have outlined it."""
+    zoom, shift = np.exp(rng.normal(0, 0.07)), rng.normal(0, 0.05, 2) * shot.face.size
+    return shot.face_after(np.c_[zoom * np.eye(2), (1 - zoom) * np.array(shot.face.centre) + shift])
 
 
 def restyle(view: Pixels, rng: np.random.Generator) -> Pixels:

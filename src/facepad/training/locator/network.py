@@ -6,14 +6,13 @@ from torch import nn
 from torch.nn import functional
 
 from facepad.faces.locator import CHANNELS, Locator
+from facepad.runtime.network import Network
 from facepad.training.backbones import Normalise, freeze, load_backbone
 from facepad.training.export import export
 from facepad.training.locator.scenes import Scenes
 from facepad.training.loop import Run, optimise
 
 BACKBONE = "timm/mobilenetv3_small_100.lamb_in1k"
-LONG_SIDE = 192
-THRESHOLD = 0.8
 _WIDTH = 48
 
 
@@ -75,4 +74,8 @@ def train_locator(scenes: Scenes, steps: int, run: Run, pretrained: bool = True)
         net, loss, scenes, groups, steps=steps, name="locator", fingerprint=str(sizes), run=run
     )
     examples = scenes(np.random.default_rng(run.seed))[0]
-    return Locator(export(net, examples, "float16", any_size=True), LONG_SIDE, THRESHOLD)
+    return as_locator(export(net, examples, "float16", free=(1, 2)))
+
+
+def as_locator(network: Network) -> Locator:
+    return Locator(network, long_side=224, threshold=0.8, far_side=480, clear=0.9)

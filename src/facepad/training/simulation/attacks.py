@@ -19,7 +19,6 @@ from facepad.training.simulation.surfaces import on_paper, on_screen
 _FACE_SIZE = 84
 
 
-
 def fill_frame(shot: Shot, view: float, rng: np.random.Generator) -> Shot:
     """A screen or print with no edge in view, so its surface must show plainly."""
     surface = on_screen if rng.random() < 0.6 else on_paper
@@ -55,15 +54,22 @@ class HoldUp:
         layer, face = _posed(prop, centre, extent, is_paper, 0.4 if worn else 1.0, rng)
         cover = blur(layer[..., 3] / np.float32(255), rng.uniform(0.3, 0.9))
         grips = [] if worn else _grips(cover, centre, rng)
-        skin, finger = skin_of(holder, rng), size * between(rng, 0.11, 0.13 if before_face else 0.35)
+        skin, finger = (
+            skin_of(holder, rng),
+            size * between(rng, 0.11, 0.13 if before_face else 0.35),
+        )
         behind = rng.random() < 0.4
         for edge, outward in grips if behind else []:
             room = with_hand(room, edge, outward, finger, skin, rng)
-        shadow = np.roll(blur(cover, size * 0.03), (rng.normal(0, 0.03, 2) * size).astype(int), (0, 1))
+        shadow = np.roll(
+            blur(cover, size * 0.03), (rng.normal(0, 0.03, 2) * size).astype(int), (0, 1)
+        )
         room = lit(room, 1 - rng.uniform(0, 0.6) * shadow)
         # A screen that outshines the room makes the camera darken the room.
         room = cv2.convertScaleAbs(room, alpha=1 if is_paper else rng.uniform(0.45, 1.1))
-        image = over(cast(Pixels, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB)), cast(Pixels, room), cover)
+        image = over(
+            cast(Pixels, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB)), cast(Pixels, room), cover
+        )
         for edge, outward in [] if behind else grips:
             inward = -np.array([np.cos(outward), np.sin(outward)]) * finger * rng.uniform(0.3, 1.2)
             image = with_hand(image, edge + inward, outward, finger, skin, rng)
@@ -71,7 +77,12 @@ class HoldUp:
 
 
 def _room(
-    holder: Shot, reach: Floats, size: float, before_face: bool, worn: bool, rng: np.random.Generator
+    holder: Shot,
+    reach: Floats,
+    size: float,
+    before_face: bool,
+    worn: bool,
+    rng: np.random.Generator,
 ) -> tuple[Pixels, Floats]:
     """The holder's picture, and the place in it for the prop: before their face, or lower.
 
@@ -86,12 +97,19 @@ def _room(
         zoom = max(zoom, *((reach[:2] + reach[2:]) / holder.extent))
         place = place.clip(reach[:2] / zoom, holder.extent - reach[2:] / zoom)
     place = place.clip(1, holder.extent - 1)
-    box = clip_box(as_box(np.r_[place - reach[:2] / zoom, place + reach[2:] / zoom]), holder.image.shape)
+    box = clip_box(
+        as_box(np.r_[place - reach[:2] / zoom, place + reach[2:] / zoom]), holder.image.shape
+    )
     return scale_by(cut(holder.image, box), zoom), (place - box[:2]) * zoom
 
 
 def _posed(
-    prop: Shot, centre: Floats, extent: Floats, bends: bool, freedom: float, rng: np.random.Generator
+    prop: Shot,
+    centre: Floats,
+    extent: Floats,
+    bends: bool,
+    freedom: float,
+    rng: np.random.Generator,
 ) -> tuple[Pixels, Face]:
     """The prop tilted, turned and perhaps curved, with its face at `centre`."""
     size = prop.face.size

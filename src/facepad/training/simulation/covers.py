@@ -56,6 +56,17 @@ def with_hand_over(shot: Shot, rng: np.random.Generator) -> Shot:
     return _hand_on(shot, place, angle, rng.uniform(0.3, 0.5) * size, rng)
 
 
+def with_thing_over(shot: Shot, rng: np.random.Generator) -> Shot:
+    """Something with the look of another part of the picture, over the nose and mouth."""
+    points, size = shot.landmarks, shot.face.size
+    shape = np.zeros(shot.image.shape[:2], np.float32)
+    oval = (size * rng.uniform((0.7, 0.6), (1.2, 0.75))).tolist()
+    cv2.ellipse(shape, (points[2:].mean(0).tolist(), oval, rng.normal(0, 15)), (1,), -1)
+    shift = (size * rng.uniform((-1, -1.3), (1, -0.6))).astype(int)
+    thing = np.roll(shot.image, shift, (1, 0))
+    return shot.showing(over(thing, shot.image, blur(shape, size * rng.uniform(0.005, 0.03))))
+
+
 def with_hand_beside(shot: Shot, rng: np.random.Generator) -> Shot:
     """A hand under the chin or at a cheek, which hides no feature."""
     angle = rng.uniform(0, np.pi)

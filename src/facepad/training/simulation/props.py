@@ -37,13 +37,17 @@ def device(shot: Shot, widest: float, rng: np.random.Generator) -> Shot:
 def sheet(shot: Shot, widest: float, rng: np.random.Generator) -> Shot:
     """A print with or without a white margin, sometimes on a plain ground or folded."""
     width = between(rng, 1.0, min(widest, 3.2)) * shot.face.size
-    photo = _part(shot, np.array([width, max(width, 1.2 * shot.face.size) * rng.uniform(1, 1.5)]), rng)
+    photo = _part(
+        shot, np.array([width, max(width, 1.2 * shot.face.size) * rng.uniform(1, 1.5)]), rng
+    )
     if rng.random() < 0.25:
         ground = (240, 240, 240) if rng.random() < 0.7 else rng.uniform(40, 230, 3)
         cover = (3 * silhouette(photo) - 1).clip(0, 1)
         photo = photo.showing(over(photo.image, plain(photo.image.shape, ground), cover))
     if rng.random() < 0.45:
-        photo = _padded(photo, width * between(rng, 0.02, 0.2) * rng.uniform(0.6, 1.4, 2), (245,) * 3)
+        photo = _padded(
+            photo, width * between(rng, 0.02, 0.2) * rng.uniform(0.6, 1.4, 2), (245,) * 3
+        )
     image = _creased(on_paper(photo.image, rng.uniform(0.05, 1), rng), rng)
     return photo.showing(_outlined(image, np.ones(image.shape[:2], np.float32)))
 
@@ -71,7 +75,9 @@ def cut_out(shot: Shot, rng: np.random.Generator, face_only: bool = False) -> Sh
             cv2.ellipse(shape, (hole.tolist(), eye, rng.normal(0, 6)), (0,), -1)
     rim = ((1 - blur(shape, rng.uniform(0.6, 1.6))) * rng.uniform(0, 3)).clip(0, 1)
     image = over(np.full_like(photo.image, 235), photo.image, rim)  # The cut shows bare paper.
-    return photo.showing(_outlined(_creased(on_paper(image, rng.uniform(0.25, 1), rng), rng), shape))
+    return photo.showing(
+        _outlined(_creased(on_paper(image, rng.uniform(0.25, 1), rng), rng), shape)
+    )
 
 
 def _part(shot: Shot, size: Floats, rng: np.random.Generator) -> Shot:

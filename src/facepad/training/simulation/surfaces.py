@@ -25,13 +25,17 @@ def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixel
         angle, period = rng.uniform(0, np.pi), between(rng, 2.2, 14) / max(image.shape)
         lines = x * float(np.cos(angle)) + y * float(np.sin(angle))
         lines = lines + rng.uniform(0, 0.04) * smooth_noise(image.shape, 3, rng)
-        light = light * (1 + strength * rng.uniform(0.01, 0.09) * np.sin(2 * np.pi * lines / period))
+        light = light * (
+            1 + strength * rng.uniform(0.01, 0.09) * np.sin(2 * np.pi * lines / period)
+        )
     if rng.random() < 0.25:  # The backlight flickers while the sensor is read, row by row.
         light = light * (1 + strength * rng.uniform(0.01, 0.06) * np.sin(y * between(rng, 20, 250)))
     shown = lit(shown, light)
     glow = resize(cast(Pixels, cv2.blur(scale_by(shown, 1 / 8), (3, 3))), *image.shape[1::-1])
     share = strength * rng.uniform(0, 0.25)
-    return _with_glare(cast(Pixels, cv2.addWeighted(shown, 1 - share, glow, share, 0)), strength, rng)
+    return _with_glare(
+        cast(Pixels, cv2.addWeighted(shown, 1 - share, glow, share, 0)), strength, rng
+    )
 
 
 def on_paper(image: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
