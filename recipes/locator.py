@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from corpus import OPEN, Entry, by_source_and_label, corpus_parser, permitted, read_corpus
+from corpus import OPEN, TRAINABLE, Entry, by_source_and_label, corpus_parser, permitted, read_corpus
 
 from facepad.cli.common import track
 from facepad.faces.locator import Locator
@@ -17,7 +17,8 @@ from facepad.training.locator.network import as_locator, train_locator
 from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
 
-STEPS = 6000
+STAGES = {"locator-open.onnx": (OPEN, 6000), "locator.onnx": (TRAINABLE, 2600)}
+"""The open sources have few rooms and no distant people, so the first stage misses many."""
 TURNED = 0.12
 HELD_OUT_EMPTY = ("objects01", "scenes10", "scenes11", "scenes12")
 
@@ -67,13 +68,12 @@ def main() -> None:
     parser = corpus_parser(__doc__)
     parser.add_argument("work", type=Path, help="the folder for checkpoints and locator.onnx")
     args = parser.parse_args()
-    entries = read_corpus(args.lists, args.data)
-    scenes = training_scenes(
-        [entry for entry in permitted(entries, OPEN) if not is_held_out(entry)]
-    )
-    locator = train_locator(scenes, STEPS, Run(pick_device("auto"), 0, args.work, track))
-    with atomic_write(args.work / "locator.onnx") as file:
-        file.write(locator.network.onnx)
+    entries = [entry for entry in read_corpus(args.lists, args.data) if not is_held_out(entry)]
+    stages = ((training_scenes(permitted(entries, rights)), n) for rights, n in STAGES.values())
+    run = Run(pick_device("auto"), 0, args.work, track)
+    for name, locator in zip(STAGES, train_locator(stages, run), strict=True):
+        with atomic_write(args.work / name) as file:
+            file.write(locator.network.onnx)
 
 
 if __name__ == "__main__":

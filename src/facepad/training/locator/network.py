@@ -1,5 +1,7 @@
 """The locator's network, and its training."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import torch
 from torch import nn
@@ -54,7 +56,10 @@ class LocatorNet(nn.Module):
         return cells
 
 
-def train_locator(scenes: Scenes, steps: int, run: Run, pretrained: bool = True) -> Locator:
+def train_locator(
+    stages: Iterable[tuple[Scenes, int]], run: Run, pretrained: bool = True
+) -> Iterator[Locator]:
+    """The locator after each stage, which is scenes and a number of steps. The rate halves."""
     torch.manual_seed(run.seed)
     net = LocatorNet(pretrained).to(memory_format=torch.channels_last)
 
@@ -68,13 +73,14 @@ def train_locator(scenes: Scenes, steps: int, run: Run, pretrained: bool = True)
         geometry = (error[:, :4].sum(1) + 0.25 * error[:, 4:].sum(1)) * is_face
         return torch.sum((entropy * focus + geometry) * weight) / len(pixels)
 
-    groups = [{"params": [p for p in net.parameters() if p.requires_grad], "lr": 2.5e-3}]
-    sizes = [len(scenes.crops), len(scenes.empty), *map(len, scenes.frames)]
-    optimise(
-        net, loss, scenes, groups, steps=steps, name="locator", fingerprint=str(sizes), run=run
-    )
-    examples = scenes(np.random.default_rng(run.seed))[0]
-    return as_locator(export(net, examples, "float16", free=(1, 2)))
+    for number, (scenes, steps) in enumerate(stages, 1):
+        learning = [weight for weight in net.parameters() if weight.requires_grad]
+        groups = [{"params": learning, "lr": 5e-3 / 2**number}]
+        sizes = str([len(scenes.crops), len(scenes.empty), *map(len, scenes.frames)])
+        name = f"locator {number}"
+        optimise(net, loss, scenes, groups, steps=steps, name=name, fingerprint=sizes, run=run)
+        examples = scenes(np.random.default_rng(run.seed))[0]
+        yield as_locator(export(net, examples, "float16", free=(1, 2)))
 
 
 def as_locator(network: Network) -> Locator:
