@@ -1,8 +1,10 @@
 """Train `default` and `fast` on the corpus, or on all of it but one fold."""
 
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
+import torch
 from corpus import Entry, corpus_parser, permitted, read_corpus, read_sources
 from cover import load_cover
 from designs import designs
@@ -25,17 +27,34 @@ from facepad.training.finetune.lessons import prepare_lessons
 from facepad.training.finetune.views import scene_view, texture_view
 from facepad.training.loop import Run
 
-LARGE = Settings()
-SMALL = Settings(TEXTURE.backbone, 128, steps=2200, rate=7e-4, frozen_stages=3)
-TAUGHT_BATCHES = 340
+LARGE = Settings(steps=450)
+SMALL = Settings(TEXTURE.backbone, 128, steps=1300, rate=5e-4, frozen_stages=3)
+TAUGHT_BATCHES = 260
+BASE_LARGE, BASE_SMALL = replace(LARGE, steps=380), replace(SMALL, steps=1800, rate=8e-4)
 
 
-def train(examples: list[Example], run: Run) -> dict[str, Encoder]:
+def train_base(examples: list[Example], work: Path) -> None:
+    """A teacher and a student from the sources in no fold, which every run starts from."""
+    run = Run(pick_device("auto"), 1, work / "checkpoints-base", track)
+    pools = scene_pools(examples)
+    large = finetune(pools, scene_view, BASE_LARGE, run, "teacher")
+    _save(large, work / "base-large.pt")
+    small = distil(prepare_lessons(large, pools, TAUGHT_BATCHES, run), BASE_SMALL, run)
+    _save(small, work / "base-small.pt")
+
+
+def train(examples: list[Example], work: Path, run: Run) -> dict[str, Encoder]:
     texture = finetune(texture_pools(examples), texture_view, TEXTURE, run, "texture")
     pools = scene_pools(examples)
-    large = finetune(pools, scene_view, LARGE, run, "teacher")
-    small = distil(prepare_lessons(large, pools, TAUGHT_BATCHES, run), SMALL, run)
+    large = finetune(pools, scene_view, LARGE, run, "teacher", work / "base-large.pt")
+    lessons = prepare_lessons(large, pools, TAUGHT_BATCHES, run)
+    small = distil(lessons, SMALL, run, work / "base-small.pt")
     return {"texture": texture, "large": large, "small": small}
+
+
+def _save(encoder: Encoder, path: Path) -> None:
+    with atomic_write(path) as file:
+        torch.save(encoder.state_dict(), file)
 
 
 def card(name: str, lists: Path, entries: list[Entry]) -> Card:
@@ -68,10 +87,13 @@ def main() -> None:
     if not trained.exists():
         sources = {entry.source for entry in kept}
         examples = read_examples(entries, locator, args.work / "examples.pickle")
+        if not (args.work / "base-small.pt").exists():
+            foldless = {entry.source for entry in entries if not entry.fold}
+            train_base([example for example in examples if example.group in foldless], args.work)
         examples = [example for example in examples if example.group in sources]
         run = Run(pick_device("auto"), 0, args.work / f"checkpoints{suffix}", track)
-        pools = scene_pools(examples)
-        networks = {name: exported(one, pools) for name, one in train(examples, run).items()}
+        encoders, pools = train(examples, args.work, run), scene_pools(examples)
+        networks = {name: exported(encoder, pools) for name, encoder in encoders.items()}
         with atomic_write(trained) as file:
             pickle.dump(networks, file)
 

@@ -3,7 +3,15 @@
 from pathlib import Path
 
 import numpy as np
-from corpus import OPEN, TRAINABLE, Entry, by_source_and_label, corpus_parser, permitted, read_corpus
+from corpus import (
+    OPEN,
+    TRAINABLE,
+    Entry,
+    by_source_and_label,
+    corpus_parser,
+    permitted,
+    read_corpus,
+)
 
 from facepad.cli.common import track
 from facepad.faces.locator import Locator

@@ -1,7 +1,9 @@
 """What the shipped models learn from, and in what shares."""
 
 import pickle
+import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,17 +32,15 @@ LIVE_SHARES = {
 }
 """By the start of the sources' names."""
 MOST_FRAMES = 500
+GROUPS_ON_SCREENS = {"webcam05": 2, "webcam09": 3, "webcam12": 1, "webcam13": 2}
+"""An attack frame with several faces may show a live person too, so such frames are left out.
+In these sources, this many of the largest faces are on the screen (model-labelled)."""
 
 
 def read_examples(entries: list[Entry], locate: Locate, cache: Path) -> list[Example]:
-    """The faces that the `rights` column lets a shipped model learn from. All runs share `cache`."""
+    """The faces that the `rights` column lets a shipped model learn from, kept in `cache`."""
     if not cache.exists():
-        # An attack frame with several faces may show a live person too.
-        usable = [
-            entry
-            for entry in permitted(entries)
-            if entry.kind == "scenes" or len(entry.faces) == 1 or is_video(entry.path)
-        ]
+        usable = [entry for entry in permitted(entries) if _is_usable(entry)]
         chosen = [
             entry
             for group in by_source_and_label(usable)
@@ -59,6 +59,8 @@ def read_examples(entries: list[Entry], locate: Locate, cache: Path) -> list[Exa
 
 def scene_pools(examples: list[Example]) -> list[Pool]:
     attacks, things = _others(examples)
+    if not attacks:
+        return with_simulated(_live(examples), [Pool(things, 0.12)], amount=2.2)
     return with_simulated(_live(examples), [Pool(attacks, 0.55), Pool(things, 0.14)])
 
 
@@ -72,6 +74,13 @@ def labelled_shot(entry: Entry) -> Shot:
     picture = load_picture(entry.path, enough=ENOUGH_PIXELS)
     points = np.reshape(entry.faces[0], (7, 2)) / picture.reduction
     return Shot(picture.rgb, Face(as_box(np.r_[points[0], points[0] + points[1]]), points[2:]))
+
+
+def _is_usable(entry: Entry) -> bool:
+    on_screen = entry.label == "attack" and entry.source in GROUPS_ON_SCREENS and entry.faces
+    return bool(
+        on_screen or entry.kind == "scenes" or len(entry.faces) == 1 or is_video(entry.path)
+    )
 
 
 def _live(examples: list[Example]) -> list[Pool]:
@@ -98,4 +107,7 @@ def _shots(entry: Entry, locate: Locate) -> Iterator[Shot]:
         middle, half = np.array(image.shape[1::-1]) / 2, min(min(image.shape[:2]) / 5, 160)
         yield Shot(image, Face(as_box(np.r_[middle - half, middle + half])))
     else:
-        yield labelled_shot(entry)
+        faces = entry.faces[: GROUPS_ON_SCREENS.get(entry.source, 1)]
+        yield labelled_shot(
+            replace(entry, faces=[faces[zlib.crc32(entry.path.name.encode()) % len(faces)]])
+        )

@@ -1,10 +1,10 @@
 """Teaching a small encoder what a large one has learnt."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
@@ -12,7 +12,7 @@ from torch.nn.functional import mse_loss
 from facepad.media.resize import resize
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.finetune.encoder import Encoder, Settings
-from facepad.training.finetune.fitting import answer_loss, embed, parameter_groups
+from facepad.training.finetune.fitting import answer_loss, embed, new_encoder, parameter_groups
 from facepad.training.finetune.lessons import Lessons
 from facepad.training.finetune.views import restyle
 from facepad.training.loop import Run, optimise
@@ -21,14 +21,14 @@ _EMBEDDING_WEIGHT = 2
 _BLENDING = 0.2  # The Beta distribution's shape: most blends are nearly one crop alone.
 
 
-def distil(lessons: Lessons, settings: Settings, run: Run) -> Encoder:
+def distil(lessons: Lessons, settings: Settings, run: Run, start: Path | None = None) -> Encoder:
     """Teach a small encoder the teacher's answers and embeddings; its head gives each answer.
 
     It sees each view many times: mirrored, trimmed, restyled and blended with another.
     """
-    torch.manual_seed(run.seed)
-    student = Encoder(settings)
+    student = new_encoder(settings, run, start)
     projection = nn.Linear(student.width, lessons.embeddings.shape[1])
+    nn.init.zeros_(projection.weight)
 
     def loss(crops: Tensor, yes: Tensor, no: Tensor, wanted: Tensor) -> Tensor:
         embedding = embed(student, crops)

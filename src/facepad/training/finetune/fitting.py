@@ -1,6 +1,7 @@
 """Fine-tuning an encoder on labels."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,9 +26,16 @@ _ARTWORK_WEIGHT = 0.5
 Labels = TypeVar("Labels", torch.Tensor, Floats)
 
 
-def finetune(pools: Sequence[Pool], view: View, settings: Settings, run: Run, name: str) -> Encoder:
-    torch.manual_seed(run.seed)
-    encoder = Encoder(settings)
+def finetune(
+    pools: Sequence[Pool],
+    view: View,
+    settings: Settings,
+    run: Run,
+    name: str,
+    start: Path | None = None,
+) -> Encoder:
+    """`start` is a file with an earlier encoder's weights, to go on from."""
+    encoder = new_encoder(settings, run, start)
 
     def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
         chances = smooth(answers)
@@ -44,6 +52,14 @@ def finetune(pools: Sequence[Pool], view: View, settings: Settings, run: Run, na
         fingerprint=run_fingerprint(pools, settings),
         run=run,
     )
+    return encoder
+
+
+def new_encoder(settings: Settings, run: Run, start: Path | None) -> Encoder:
+    torch.manual_seed(run.seed)
+    encoder = Encoder(settings)
+    if start:
+        encoder.load_state_dict(torch.load(start, map_location="cpu", weights_only=True))
     return encoder
 
 

@@ -43,18 +43,23 @@ def pick(pools: Sequence[Pool], rng: np.random.Generator) -> Pool:
     return pools[rng.choice(len(pools), p=shares / shares.sum())]
 
 
-def with_simulated(live: Sequence[Pool], others: Sequence[Pool]) -> list[Pool]:
+def with_simulated(live: Sequence[Pool], others: Sequence[Pool], amount: float = 1) -> list[Pool]:
     """All the pools, and attacks and artwork made from the `live` ones in their proportions.
 
-    The classes are even if the real attacks' share is 0.55 of the live share.
+    The classes are even if the real attacks' share is 0.55 of the live share, or if there are
+    none and `amount` is 2.2.
     """
     kinds: list[tuple[float, Simulate, Answers]] = [
-        (0.35, HoldUp(partial(_any_shot, live)), (0, np.nan)),
-        (0.07, fill_frame, (0, np.nan)),
+        (0.3, HoldUp(partial(_any_shot, live)), (0, np.nan)),
+        (0.12, fill_frame, (0, np.nan)),
         (0.03, partial(_drawn, simulate_drawing), (0, 0)),
         (0.03, partial(_drawn, simulate_artwork), (np.nan, 0)),
     ]
-    made = [Pool(one.examples, one.share * part, *kind) for part, *kind in kinds for one in live]
+    made = [
+        Pool(one.examples, one.share * part * amount, *kind)
+        for part, *kind in kinds
+        for one in live
+    ]
     return [*live, *others, *made]
 
 

@@ -66,7 +66,7 @@ def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[P
         shot = with_hand_beside(shot, rng)
     if pool.simulate:
         shot = pool.simulate(shot, width, rng)
-    elif rng.random() < 0.3:  # A closer camera.
+    elif rng.random() < 0.36:  # A closer camera.
         shot = shot.around(between(rng, 0.75, 1.8) * rng.uniform((0.8, 1, 0.8, 1), 1.4))
     if (choice := rng.random()) < 0.4:
         border = cv2.BORDER_CONSTANT if choice < 0.08 else cv2.BORDER_REFLECT

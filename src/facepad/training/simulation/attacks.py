@@ -21,7 +21,7 @@ _FACE_SIZE = 84
 
 def fill_frame(shot: Shot, view: float, rng: np.random.Generator) -> Shot:
     """A screen or print with no edge in view, so its surface must show plainly."""
-    surface = on_screen if rng.random() < 0.6 else on_paper
+    surface = on_screen if rng.random() < 0.72 else on_paper
     near = shot.around(view / 2 * rng.uniform(0.6, 1.1, 4))
     return near.showing(surface(near.image, rng.uniform(0.75, 1.2), rng))
 

@@ -16,11 +16,11 @@ _LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
 def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
     """A screen is bluish, clips its highlights, dims off its axis, and beats against the sensor."""
     white = 1 + strength * np.array([rng.uniform(-0.2, 0.03), 0, rng.uniform(-0.03, 0.28)])
-    gain, black = 1 + strength * rng.uniform(-0.1, 0.5), strength * rng.uniform(-0.03, 0.12)
-    curve = (_LEVELS ** (1 + strength * rng.uniform(-0.1, 0.7)) * gain + black) * white
+    gain, black = 1 + strength * rng.uniform(-0.1, 0.5), strength * rng.uniform(-0.1, 0.12)
+    curve = (_LEVELS ** (1 + strength * rng.uniform(-0.1, 0.9)) * gain + black) * white
     shown = saturated(toned(_softened(image, rng), curve), 1 + strength * rng.uniform(-0.3, 0.4))
     x, y = _places(image)
-    light = 1.08 - strength * rng.uniform(0, 0.7) * _distance(x, y, rng)
+    light = 1.1 / (1 + strength * between(rng, 0.2, 4) * _distance(x, y, rng, 0.3))
     if rng.random() < 0.6:
         angle, period = rng.uniform(0, np.pi), between(rng, 2.2, 14) / max(image.shape)
         lines = x * float(np.cos(angle)) + y * float(np.sin(angle))
@@ -32,7 +32,9 @@ def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixel
         light = light * (1 + strength * rng.uniform(0.01, 0.06) * np.sin(y * between(rng, 20, 250)))
     shown = lit(shown, light)
     glow = resize(cast(Pixels, cv2.blur(scale_by(shown, 1 / 8), (3, 3))), *image.shape[1::-1])
-    share = strength * rng.uniform(0, 0.25)
+    share = strength * rng.uniform(0, 0.2)
+    if rng.random() < 0.4:
+        shown = _with_lamps(shown, rng)
     return _with_glare(
         cast(Pixels, cv2.addWeighted(shown, 1 - share, glow, share, 0)), strength, rng
     )
@@ -58,6 +60,19 @@ def _softened(image: Pixels, rng: np.random.Generator) -> Pixels:
     return resize(scale_by(image, rng.uniform(0.5, 1)), *image.shape[1::-1])
 
 
+def _with_lamps(image: Pixels, rng: np.random.Generator) -> Pixels:
+    """Glass mirrors the room's bulbs and tubes, on the face and beside it alike."""
+    lamps, extent = np.zeros_like(image), np.array(image.shape[1::-1])
+    colour = rng.uniform(50, 200) * np.array([1, rng.uniform(0.7, 1), rng.uniform(0.4, 1)])
+    for _ in range(rng.integers(1, 7)):
+        start = rng.random(2) * extent * (1, 0.7)
+        end = start + rng.normal(0, 0.07, 2) * extent * rng.integers(2)
+        width = max(round(extent.min() * between(rng, 0.008, 0.04)), 1)
+        cv2.line(lamps, *np.array([start, end], int).tolist(), colour.tolist(), width)
+    soft = cv2.GaussianBlur(lamps, (0, 0), extent.min() * between(rng, 0.003, 0.015))
+    return cast(Pixels, cv2.add(image, soft))
+
+
 def _with_glare(image: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
     """A lamp, or a window with straight edges, mirrored in the surface."""
     if rng.random() < 0.45:
@@ -77,6 +92,7 @@ def _places(image: Pixels) -> tuple[Floats, Floats]:
     return x, y[:, np.newaxis]
 
 
-def _distance(x: Floats, y: Floats, rng: np.random.Generator) -> Floats:
-    """The squared distance from a random point."""
-    return (x - rng.uniform(0, x.max())) ** 2 + (y - rng.uniform(0, y.max())) ** 2
+def _distance(x: Floats, y: Floats, rng: np.random.Generator, inset: float = 0) -> Floats:
+    """The squared distance from a random point, which keeps a share `inset` from the edges."""
+    across, down = (rng.uniform(inset, 1 - inset, 2) * (x.max(), y.max())).tolist()
+    return cast(Floats, (x - across) ** 2 + (y - down) ** 2)
