@@ -18,6 +18,7 @@ from facepad.model.pipeline import Model
 BOX = (48, 32, 112, 96)
 # Red marks a face, green is its score and blue says that it is blurred.
 PAINT = {"L": (200, 230, 0), "A": (200, 25, 0), "?": (200, 230, 200)}
+SKIN = (203, 167, 143)
 
 
 def frame(kind, box=BOX, size=(160, 128)):
@@ -26,6 +27,37 @@ def frame(kind, box=BOX, size=(160, 128)):
     if kind != ".":
         image[box[1] : box[3], box[0] : box[2]] = PAINT.get(kind, kind)
     return image
+
+
+def marked(kind, box=BOX, upper=True):
+    """A face with a dark band, which gives it a look that its score hardly changes."""
+    colours = {"L": (250, 150, 100), "A": (250, 105, 100), "?": (250, 150, 140)}
+    image = frame(colours.get(kind, kind), box)
+    band = slice(box[1] + 2, box[1] + 28) if upper else slice(box[3] - 28, box[3] - 2)
+    image[band, box[0] + 2 : box[2] - 2] = 0
+    return image
+
+
+def stirred(images, box=BOX):
+    """Copies in which a corner of the face differs each time, as a living one's does."""
+    copies = [image.copy() for image in images]
+    for index, image in enumerate(copies):
+        image[box[3] - 8 : box[3], box[0] : box[0] + 8, 1] = index * 43 % 211
+    return copies
+
+
+def swaying(image, count):
+    """Frames of a real picture that moves a little from side to side."""
+    return [np.roll(image, round(9 * np.sin(step / 3)), axis=1) for step in range(count)]
+
+
+def in_hlg(colour):
+    """An sRGB colour as a phone records it in HDR."""
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    shown = to_bt2020 @ (np.array(colour) / 255) ** 2.2 * 0.203  # White is 203 of 1,000 nits.
+    scene = shown * (shown @ [0.2627, 0.678, 0.0593]) ** (1 / 1.2 - 1)
+    hlg = 0.17883277 * np.log(12 * scene - 0.28466892) + 0.55991073
+    return tuple((255 * hlg).round().astype(int).tolist())
 
 
 def _locate(image):
@@ -73,7 +105,7 @@ def video(
     frames, fps=10, container="mp4", codec="libx264", *, piped=False, options=None, prepare=None
 ):
     """The bytes of a video. `frames` is a script such as "LLAA", or RGB arrays."""
-    frames = [frame(kind) for kind in frames] if isinstance(frames, str) else list(frames)
+    frames = stirred(map(frame, frames)) if isinstance(frames, str) else list(frames)
     file = io.BytesIO()
     with av.open(_Pipe(file) if piped else file, "w", container, options=options) as output:
         quiet = {"x265-params": "log-level=none:pools=none"} if codec == "libx265" else {}
@@ -89,17 +121,43 @@ def video(
     return file.getvalue()
 
 
+def timed_video(images, seconds, container="mp4"):
+    """A video of variable rate, in which each image is shown for its own time."""
+    file, tick = io.BytesIO(), Fraction(1, 1000)
+    stamps = np.cumsum([0, *seconds[:-1]]) * 1000
+    lengths = dict(zip(stamps.round().astype(int).tolist(), seconds, strict=True))
+    with av.open(file, "w", container) as output:
+        stream = output.add_stream("libx264", rate=30, time_base=tick)
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.thread_count = 1
+        packets = []
+        for image, stamp in zip(images, lengths, strict=True):
+            shot = av.VideoFrame.from_ndarray(image)
+            shot.pts, shot.time_base = stamp, tick
+            packets += stream.encode(shot)
+        for packet, stored in zip(packets + stream.encode(None), seconds, strict=True):
+            # MP4 lists durations in the order of decoding.
+            packet.duration = round((stored if container == "mp4" else lengths[packet.pts]) * 1000)
+            output.mux(packet)
+    return file.getvalue()
+
+
 def picture(image, kind="PNG"):
     file = io.BytesIO()
     Image.fromarray(image).save(file, kind)
     return file.getvalue()
 
 
-def animation(script, kind="GIF", milliseconds=200):
-    images = [frame(letter) for letter in script]
-    for index, image in enumerate(images):
-        image[:8, :8, 1] = index % 2 * 100  # Writers merge frames that are the same.
-    first, *rest = map(Image.fromarray, images)
+def animation(script, kind="GIF", milliseconds=200, **options):
+    first, *rest = map(Image.fromarray, stirred(map(frame, script)))
     file = io.BytesIO()
-    first.save(file, kind, save_all=True, append_images=rest, duration=milliseconds, lossless=True)
+    first.save(
+        file,
+        kind,
+        save_all=True,
+        append_images=rest,
+        duration=milliseconds,
+        lossless=True,
+        **options,
+    )
     return file.getvalue()

@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -8,10 +9,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageFile
+from scripted import SKIN, in_hlg
 
 from facepad import InputError
-from facepad.media.pictures import load_picture, read_picture
+from facepad.media.pictures import decoding, load_picture, read_picture
 from facepad.runtime.errors import LimitError
 
 STORED_AS = {
@@ -209,3 +211,51 @@ def test_a_truncated_heic_or_avif_is_called_a_picture(toy_model, picture, kept):
     for data in (heic, encode(Image.fromarray(picture), "AVIF", speed=10)):
         with pytest.raises(InputError, match="picture is truncated"):
             toy_model.check(data[: int(len(data) * kept)])
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "BMP", "TIFF", "GIF"])
+def test_a_cut_picture_is_refused_though_the_host_allows_them(picture, kind, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    data = encode(Image.fromarray(picture), kind)
+    for source in (cut := data[: len(data) // 2], Image.open(io.BytesIO(cut))):
+        with pytest.raises(InputError, match="truncated"):
+            read_picture(source)
+    with decoding(), ThreadPoolExecutor(1) as host:
+        assert host.submit(lambda: Image.open(io.BytesIO(cut)).load()).result()
+    assert ImageFile.LOAD_TRUNCATED_IMAGES is True
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("exif", [b"II*\0", b"no TIFF header here"])
+def test_broken_exif_is_ignored(picture, kind, exif):
+    data = encode(Image.fromarray(picture), kind, dpi=(72, 72), exif=b"Exif\0\0" + exif)
+    assert distance(read_picture(data), picture) < 4
+
+
+def test_an_avif_may_list_its_alpha_plane_in_a_second_table(picture):
+    alpha = np.zeros_like(picture[..., 0])
+    alpha[:96] = 255
+    data = bytearray(encode(Image.fromarray(np.dstack([picture, alpha])), "AVIF", speed=10))
+    expected, at = read_picture(data), data.index(b"ipma")
+    first = 3 + data[at + 14]  # An item's entry: its number, a count, and that many properties.
+    (size,) = struct.unpack_from(">I", data, at - 4)
+    entries = data[at + 12 : at + 12 + first], data[at + 12 + first : at - 4 + size]
+    data[at - 4 : at - 4 + size] = b"".join(
+        struct.pack(">I4sII", 16 + len(entry), b"ipma", 0, 1) + entry for entry in entries
+    )
+    items = data.index(b"iloc") + 12
+    for grown in (data.index(b"meta") - 4, data.index(b"iprp") - 4, items + 6, items + 20):
+        struct.pack_into(">I", data, grown, struct.unpack_from(">I", data, grown)[0] + 16)
+    assert distance(read_picture(data), expected) == 0
+    assert expected[110:].min() == 255
+
+
+def test_a_heic_is_not_judged_by_its_thumbnail(picture):
+    data = encode(Image.fromarray(picture), "HEIF", thumbnails=[160])
+    assert load_picture(data, enough=80).rgb.shape == picture.shape
+
+
+def test_an_hdr_heic_keeps_its_colours():
+    coding = {"transfer_characteristics": 18, "color_primaries": 9, "matrix_coefficients": 9}
+    data = encode(Image.new("RGB", (64, 64), in_hlg(SKIN)), "HEIF", **coding)
+    assert read_picture(data)[32, 32].tolist() == pytest.approx(SKIN, abs=8)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from scripted import animation, frame, video
+from scripted import SKIN, animation, frame, in_hlg, video
 
 from facepad.media import video_files
 from facepad.media.video import ClipLimits, sample_frames
@@ -76,18 +76,12 @@ def test_frames_are_upright(quarters, mirrored):
 
 
 def test_a_phones_hdr_keeps_its_colours():
-    skin = np.array([203, 167, 143])
-    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
-    shown = to_bt2020 @ (skin / 255) ** 2.2 * 0.203  # White is 203 of HLG's 1,000 nits.
-    scene = shown * (shown @ [0.2627, 0.678, 0.0593]) ** (1 / 1.2 - 1)
-    hlg = 0.17883277 * np.log(12 * scene - 0.28466892) + 0.55991073
-
     def tag(stream):
         stream.codec_context.pix_fmt = "yuv420p10le"
         stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
 
-    clip = video([frame(tuple((255 * hlg).round()))], prepare=tag, **KINDS["mov-hevc"])
-    assert next(sample_frames(clip)).rgb[64, 80] == pytest.approx(skin, abs=8)
+    clip = video([frame(in_hlg(SKIN))], prepare=tag, **KINDS["mov-hevc"])
+    assert next(sample_frames(clip)).rgb[64, 80].tolist() == pytest.approx(SKIN, abs=8)
 
 
 def test_pixels_that_are_not_square_are_stretched():
@@ -251,3 +245,56 @@ def test_a_tag_that_is_not_utf_8_does_no_harm():
     data = video("LLLL")
     assert b"Lavf" in data
     assert len(list(sample_frames(data.replace(b"Lavf", b"\xe9\xff\xfe\xe9"), None))) == 4
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [
+        ("mpegts", "libx264"),
+        ("mpeg", "mpeg1video"),
+        ("vob", "mpeg2video"),
+        ("flv", "libx264"),
+        ("flv", "flv"),
+        ("asf", "wmv2"),
+    ],
+)
+def test_what_recorders_save_is_read(container, codec):
+    frames = list(sample_frames(video(ramp(48), 25, container, codec)))
+    assert [f.time for f in frames] == pytest.approx(np.arange(10) / 5, abs=0.05)
+    assert [f.rgb.mean() / 4 for f in frames] == pytest.approx(np.arange(10) * 5, abs=1.5)
+
+
+def test_a_broadcast_may_be_recorded_from_and_to_anywhere():
+    def short_groups(stream):
+        stream.codec_context.gop_size = 4
+
+    clip = video(GRAIN, 10, "mpegts", prepare=short_groups)
+    assert 6 <= len(list(sample_frames(clip[len(clip) // 10 : -len(clip) // 10], None))) < 20
+
+
+def test_an_edit_list_that_hides_a_frame_is_no_truncation():
+    clip = bytearray(video(ramp(12), 1))
+    at = clip.index(b"elst") + 12
+    length, start = struct.unpack_from(">2I", clip, at)
+    (second,) = struct.unpack_from(">I", clip, clip.index(b"mdhd") + 16)
+    struct.pack_into(">2I", clip, at, length - length // 24, start + second // 2)
+    assert len(list(sample_frames(clip))) == 11
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+def test_ycgco_keeps_its_colours(full_range):
+    red, green, blue = SKIN
+    levels = np.array([red + 2 * green + blue, 2 * green - red - blue, 2 * (red - blue)]) / 4
+    levels = levels * ((1, 1, 1) if full_range else np.divide((219, 224, 224), 255))
+    levels += (0 if full_range else 16, 128, 128)
+    planes = np.broadcast_to(levels.round().astype(np.uint8)[:, None, None], (3, 64, 64)).copy()
+    file = io.BytesIO()
+    with av.open(file, "w", "mp4") as output:
+        stream = output.add_stream("libx264", rate=10, width=64, height=64, pix_fmt="yuv444p")
+        shot = av.VideoFrame.from_ndarray(planes, "yuv444p")
+        for tagged in (stream.codec_context, shot):
+            tagged.colorspace, tagged.color_range = 8, 1 + full_range
+        output.mux(stream.encode(shot) + stream.encode(None))
+    for long_side in (None, 32):
+        shown = next(sample_frames(file, long_side=long_side))
+        assert shown.rgb[9, 9].tolist() == pytest.approx(SKIN, abs=3)

@@ -1,4 +1,6 @@
 import socket
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -39,6 +41,16 @@ def test_a_busy_caller_gets_the_newest_frame_and_then_the_cameras_fault(monkeypa
         next(frames)
 
 
+def test_a_camera_is_opened_on_the_callers_thread(monkeypatch):
+    camera, threads = Camera(), []
+    camera.go.set()
+    monkeypatch.setattr(
+        cv2, "VideoCapture", lambda _: threads.append(threading.get_ident()) or camera
+    )
+    next(live_frames("0"))
+    assert threads == [threading.get_ident()]
+
+
 def test_a_missing_camera_says_so(monkeypatch):
     absent = SimpleNamespace(isOpened=lambda: False, release=lambda: None)
     monkeypatch.setattr(cv2, "VideoCapture", lambda _: absent)
@@ -47,9 +59,11 @@ def test_a_missing_camera_says_so(monkeypatch):
 
 
 @contextmanager
-def web_folder(folder):
+def web_folder(folder, tls=None):
     handler = partial(SimpleHTTPRequestHandler, directory=folder)
     with HTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             yield f"127.0.0.1:{server.server_port}"
@@ -72,6 +86,44 @@ def test_a_stream_is_read_to_its_last_frame(container, codec, tmp_path, monkeypa
         with pytest.raises(InputError, match="404") as refusal:
             next(live_frames(f"http://door:hunter2@{host}/missing"))
     assert "hunter2" not in str(refusal.value)
+
+
+def certified(folder, address):
+    """A server's TLS context, whose certificate for `address` is in cert.pem."""
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=f"
+    names = ["-addext", f"subjectAltName=IP:{address}"]
+    subprocess.run([*command.split(), *names], cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
+    return context
+
+
+@pytest.mark.parametrize("name", ["feed.ts", "feed.m3u8"])
+@pytest.mark.parametrize(
+    ("address", "trusted", "plays"),
+    [("127.0.0.1", True, True), ("127.0.0.1", False, False), ("127.0.0.2", True, False)],
+    ids=["trusted", "unknown", "for another host"],
+)
+def test_a_streams_certificate_is_verified(name, address, trusted, plays, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    (tmp_path / "feed.ts").write_bytes(video("LLLLLL", 30, "mpegts"))
+    playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nfeed.ts\n#EXT-X-ENDLIST\n"
+    (tmp_path / "feed.m3u8").write_text(playlist)
+    refused = nullcontext() if plays else pytest.raises(InputError, match="SSL_CERT_FILE")
+    with web_folder(tmp_path, certified(tmp_path, address)) as host, refused:
+        assert list(live_frames(f"https://door:hunter2@{host}/{name}"))
+
+
+def test_an_https_playlist_opens_no_local_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    (local := tmp_path / "feed.ts").write_bytes(video("LLLLLL", 30, "mpegts"))
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{local.as_uri()}\n#EXT-X-ENDLIST\n"
+    (tmp_path / "feed.m3u8").write_text(playlist)
+    with web_folder(tmp_path, certified(tmp_path, "127.0.0.1")) as host, pytest.raises(InputError):
+        next(live_frames(f"https://{host}/feed.m3u8"))
 
 
 def test_a_silent_stream_is_given_up(monkeypatch):

@@ -10,11 +10,14 @@ from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
 
 _SPACES = {"RGB": "RGB ", "CMYK": "CMYK"}
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them.
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
     """What a viewer shows. Transparent pixels turn white, so a hidden face is never judged."""
-    profile = image.info.get("icc_profile")
+    profile, coding = image.info.get("icc_profile"), image.info.get("nclx_profile")
+    if coding and coding["transfer_characteristics"] in _HDR_TRANSFERS:
+        image, profile = _tone_mapped(image, coding), None
     if image.mode == "F":
         raise InputError("the picture holds floats, whose range is ambiguous; save 8 or 16 bits")
     if image.mode.startswith("I"):
@@ -29,6 +32,18 @@ def to_srgb(image: Image.Image) -> Image.Image:
     if profile and (transform := _transform(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _tone_mapped(image: Image.Image, coding: dict[str, int]) -> Image.Image:
+    """libheif cuts an HDR picture to eight bits and leaves its curve, so it looks grey."""
+    from facepad.media.video_colour import hdr_picture_to_srgb  # PyAV is slow to import.
+
+    rgb = np.asarray(image.convert("RGB"))
+    transfer, primaries = coding["transfer_characteristics"], coding["color_primaries"]
+    mapped = Image.fromarray(hdr_picture_to_srgb(rgb, transfer, primaries))
+    if image.mode == "RGBA":
+        mapped.putalpha(image.getchannel("A"))
+    return mapped
 
 
 def rgb_to_srgb(rgb: Pixels, profile: bytes | None) -> Pixels:

@@ -2,19 +2,21 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal, cast
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facepad.media.colour import to_srgb
 from facepad.media.jpeg import decode_jpeg
+from facepad.media.truncation import whole_pictures_only
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError, LimitError
 from facepad.runtime.limits import MAX_PICTURE_PIXELS
@@ -27,8 +29,9 @@ FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF")
 # An EXIF orientation is undone by a transpose, then a flip: 1 across, 0 down and -1 both.
 _TRANSPOSED = (5, 6, 7, 8)
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+_LONGEST_NAME = 250
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # Pillow refuses twice its limit, which is less than a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PICTURE_PIXELS)
@@ -63,6 +66,16 @@ def load_picture(source: PictureSource, color: Color = "rgb", enough: int | None
         return decode(image, enough)
 
 
+def name_of(source: object) -> str | None:
+    """The path, if the source is one. A long text that names no file may be a picture in base64."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = os.fsdecode(source)
+    if len(path) <= _LONGEST_NAME or os.path.lexists(path):
+        return path
+    return f"{path[:30]}... ({len(path):,} characters; if this is base64, pass the decoded bytes)"
+
+
 @contextmanager
 def open_file(source: File) -> Iterator[BinaryIO]:
     """A seekable binary file at its start. A caller's file object is read and left open."""
@@ -71,7 +84,8 @@ def open_file(source: File) -> Iterator[BinaryIO]:
             file = open(source, "rb")  # noqa: PTH123, SIM115
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot read {os.fspath(source)}: {reason}") from error
+            # The cause would repeat the whole name.
+            raise InputError(f"cannot read {name_of(source)}: {reason}") from None
         with file:
             yield file if file.seekable() else io.BytesIO(file.read())
     elif isinstance(source, bytes | bytearray | memoryview):
@@ -94,7 +108,7 @@ def open_picture(file: BinaryIO) -> Image.Image:
         raise InputError("the file is empty")
     try:
         with decoding():
-            image = Image.open(file, formats=FORMATS)
+            image = _open(file, start)
     except NotAPictureError:
         for name in FORMATS:
             if (accepts := Image.OPEN[name][1]) and accepts(start):
@@ -103,6 +117,22 @@ def open_picture(file: BinaryIO) -> Image.Image:
     if image.width * image.height > MAX_PICTURE_PIXELS:
         raise _too_large()
     return image
+
+
+def _open(file: BinaryIO, start: bytes) -> Image.Image:
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if start[4:12] != b"ftypavif":
+            raise
+    # Some encoders give the alpha plane a second `ipma` box, which libavif takes only if its
+    # flags differ from the first one's. All flags but the lowest are unused.
+    file.seek(0)
+    content = bytearray(file.read())
+    tables = [found.end() for found in re.finditer(b"ipma", content.partition(b"mdat")[0])]
+    if len(tables) == 2:
+        content[tables[1] + 3] ^= 2
+    return Image.open(io.BytesIO(content), formats=["AVIF"])
 
 
 def is_animated(image: Image.Image) -> bool:
@@ -119,13 +149,16 @@ def decode(image: Image.Image, enough: int | None = None) -> Picture:
         raise InputError("the picture has no pixels")
     reduction = 1
     with decoding():
-        if enough and (ratio := max(image.size) // enough) > 1:
+        # A HEIC's draft is its thumbnail, which may show anything.
+        if enough and image.format in ("JPEG", "MPO") and (ratio := max(image.size) // enough) > 1:
             width = image.width
             image.draft(None, (max(width // ratio, 1), max(image.height // ratio, 1)))
             reduction = round(width / image.width)
         if (rgb := decode_jpeg(image)) is None:
             image.load()
             rgb = np.asarray(to_srgb(image))
+    orientation = None
+    with suppress(Exception):  # Viewers ignore broken EXIF, of which Pillow raises many classes.
         # Loading a TIFF turns it upright, so the tag is read afterwards.
         orientation = image.getexif().get(ExifTags.Base.Orientation)
     if orientation in _TRANSPOSED:
@@ -139,7 +172,8 @@ def decode(image: Image.Image, enough: int | None = None) -> Picture:
 def decoding() -> Iterator[None]:
     """Turn whatever a decoder raises into an error that names the cause."""
     try:
-        yield
+        with whole_pictures_only():
+            yield
     except UnidentifiedImageError as error:
         raise NotAPictureError(
             "not a readable JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF or GIF picture"

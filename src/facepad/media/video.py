@@ -1,12 +1,16 @@
 """Videos and animated pictures to upright RGB frames, sampled in time."""
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, Protocol
+from functools import partial
+from typing import BinaryIO
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
+from facepad.media.frames import CLIP_LIMITS, ClipLimits, Decoded, RgbFrame, Wanted
 from facepad.media.pictures import (
     File,
     NotAPictureError,
@@ -17,12 +21,19 @@ from facepad.media.pictures import (
     open_file,
     open_picture,
 )
-from facepad.media.resize import resize
-from facepad.runtime.arrays import Pixels
-from facepad.runtime.errors import InputError, LimitError
-from facepad.runtime.limits import MAX_VIDEO_FRAME_PIXELS
+from facepad.runtime.arrays import Floats, Pixels
+from facepad.runtime.errors import InputError
 
-_MOST_FRAMES_PER_SECOND = 240
+__all__ = [
+    "CLIP_LIMITS",
+    "ClipLimits",
+    "Frame",
+    "decode_clip",
+    "decode_frames",
+    "open_still",
+    "sample_frames",
+    "to_frame",
+]
 
 
 @dataclass(frozen=True)
@@ -40,46 +51,6 @@ class Frame:
     def picture(self) -> Picture:
         """The frame as a model judges it, if it shrank by a whole factor."""
         return Picture(self.rgb, round(self.reduction))
-
-
-@dataclass(frozen=True)
-class ClipLimits:
-    """A clip past these is refused with `LimitError`."""
-
-    seconds: float = 12 * 3600
-    frame_pixels: int = MAX_VIDEO_FRAME_PIXELS
-
-    def enforce(self, *, pixels: int = 0, seconds: float = 0, frames: int = 0) -> None:
-        if pixels > self.frame_pixels:
-            raise LimitError(f"the clip's frames have more than {self.frame_pixels:,} pixels")
-        if seconds > self.seconds:
-            raise LimitError(f"the clip is longer than {self.seconds:g} seconds")
-        if frames > (most := round(self.seconds * _MOST_FRAMES_PER_SECOND)):
-            raise LimitError(f"the clip has more than {most:,} frames")
-
-
-CLIP_LIMITS = ClipLimits()
-
-
-class Decoded(Protocol):
-    """A frame that has not yet been turned into RGB. `size` is its upright width and height."""
-
-    time: float
-    duration: float
-    size: tuple[int, int]
-
-    def to_rgb(self, width: int, height: int) -> Pixels: ...
-
-
-class RgbFrame:
-    """A `Decoded` frame whose source gives RGB."""
-
-    def __init__(self, time: float, duration: float, rgb: Pixels) -> None:
-        self.time, self.duration, self._rgb = time, duration, rgb
-        self.size: tuple[int, int] = (rgb.shape[1], rgb.shape[0])
-
-    def to_rgb(self, width: int, height: int) -> Pixels:
-        return resize(self._rgb, width, height)
 
 
 def sample_frames(
@@ -106,15 +77,24 @@ def decode_frames(
     """The frames of `sample_frames`, before they are turned into RGB."""
     if per_second is not None and not 0 < per_second < math.inf:
         raise InputError(f"per_second must be a positive number, not {per_second}")
-    slot_of = _slots(per_second) if per_second else None
+    wanted = partial(_first_of_slots, per_second) if per_second else None
     last = None
-    for decoded in _decode(source, slot_of, limits):
-        limits.enforce(pixels=math.prod(decoded.size), seconds=decoded.time)
-        slot = slot_of(decoded.time) if slot_of else decoded.time
+    for decoded in decode_clip(source, wanted, limits):
+        slot = _slot(per_second, decoded.time) if per_second else decoded.time
         if slot != last:
             last = slot
             yield decoded
-    if last is None:
+
+
+def decode_clip(
+    source: File | Image.Image, wanted: Wanted | None, limits: ClipLimits
+) -> Iterator[Decoded]:
+    """The frames that `wanted` picks, or all for None, and any others that had to be decoded."""
+    decoded = None
+    for decoded in _decode(source, wanted, limits):
+        limits.enforce(pixels=math.prod(decoded.size), seconds=decoded.time)
+        yield decoded
+    if decoded is None:
         raise InputError("the video has no frames")
 
 
@@ -134,13 +114,17 @@ def open_still(file: BinaryIO) -> Image.Image | None:
     return None if is_animated(image) else image
 
 
-def _slots(per_second: float) -> Callable[[float], int]:
+def _slot(per_second: float, time: float | Floats) -> Floats:
     # Containers round times to milliseconds, which must not move a frame to the slot before.
-    return lambda time: math.floor((time + 0.001) * per_second)
+    return np.floor(np.add(time, 0.001) * per_second)
+
+
+def _first_of_slots(per_second: float, times: Floats) -> NDArray[np.intp]:
+    return np.unique(_slot(per_second, times), return_index=True)[1]
 
 
 def _decode(
-    source: File | Image.Image, slot_of: Callable[[float], int] | None, limits: ClipLimits
+    source: File | Image.Image, wanted: Wanted | None, limits: ClipLimits
 ) -> Iterator[Decoded]:
     if isinstance(source, Image.Image):
         shown = source.tell()
@@ -156,7 +140,7 @@ def _decode(
         except NotAPictureError:
             from facepad.media.video_files import decode_file  # PyAV is slow to import.
 
-            yield from decode_file(file, slot_of, limits)
+            yield from decode_file(file, wanted, limits)
         else:
             yield from _animation(image, limits)
 

@@ -1,54 +1,71 @@
 """Video containers, read with FFmpeg."""
 
-import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, BinaryIO, TypeAlias, cast
+from typing import Any, BinaryIO, NamedTuple, TypeAlias, cast
 
 import av
 import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
-from facepad.media.video import ClipLimits, Decoded
-from facepad.runtime.arrays import Pixels
+from facepad.media.frames import ClipLimits, Decoded, Wanted
+from facepad.media.video_colour import Converter
+from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.errors import InputError
 
 VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
 
-# These containers hold their own frames. A playlist is none of them, and no protocol is allowed,
-# so FFmpeg reads nothing but the bytes that it is handed.
 # Cameras write tags that are not UTF-8. PyAV 19 accepts them, and has dropped the option to.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
-_SEALED = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
+# These containers hold their own frames. A playlist is none of them, and no protocol is allowed,
+# so FFmpeg reads nothing but the bytes that it is handed.
+_SEALED = {
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf",
+    "protocol_whitelist": "none",
+}
+_BROADCASTS = ("mpegts", "mpeg")  # A recording of these starts and stops anywhere, even in a frame.
 _UNREADABLE = (
-    "not a readable picture (JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF) or video "
-    "(MP4, MOV, AVI, MKV, WebM): the file is something else, or is truncated or damaged"
+    "not a readable picture (JPEG, PNG, WebP, HEIC, AVIF, BMP, TIFF, GIF) or video (MP4, MOV, AVI, "
+    "MKV, WebM, MPEG-TS, MPEG-PS, FLV, WMV): the file is something else, or is truncated or damaged"
 )
 _USUAL_FRAME_SECONDS = 1 / 30
-_HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG.
-_SRGB: dict[str, Any] = {
-    "dst_color_trc": ColorTrc.IEC61966_2_1,
-    "dst_color_primaries": ColorPrimaries.BT709,
-}
+_MOST_REORDERED = 32  # Frames between a frame's place in decoding and its place in showing.
 
 
-def decode_file(
-    file: BinaryIO, slot_of: Callable[[float], int] | None, limits: ClipLimits
-) -> Iterator[Decoded]:
-    """The frames in order. With `slot_of`, only one in each slot of time is sure to be there."""
+class _Survey(NamedTuple):
+    """Seconds on the container's clock: when each frame starts, as stored, and when all end."""
+
+    starts: Floats
+    end: float
+
+
+def decode_file(file: BinaryIO, wanted: Wanted | None, limits: ClipLimits) -> Iterator[Decoded]:
+    """The frames in order. With `wanted`, only those that it picks are sure to be there."""
     with _opened(file, limits) as container:
-        _survey(container, limits)
+        survey = _survey(container, limits)
     with _opened(file, limits) as container:
         stream = video_stream(container, limits)
         packets = container.demux(stream)
-        if slot_of and not _is_shuffled(stream):
-            packets = _thinned(packets, stream, slot_of)
-        yield from present((frame for packet in packets for frame in packet.decode()), stream)
+        if container.format.name in _BROADCASTS:
+            yield from present((frame for packet in packets for frame in intact(packet)), stream)
+            return
+        if wanted and not _is_shuffled(stream):
+            packets = _thinned(packets, stream, survey.starts, wanted)
+        first, last = survey.starts.min(), survey.starts.max()
+        for decoded in present((frame for packet in packets for frame in packet.decode()), stream):
+            if decoded.time > last - first - 1e-6:  # The last frame stays until the end.
+                decoded.duration = max(decoded.duration, float(survey.end - first - decoded.time))
+            yield decoded
+
+
+def intact(packet: VideoPacket) -> list[av.VideoFrame]:
+    """A broadcast is joined between key frames and loses packets, and that is no fault."""
+    with suppress(av.InvalidDataError):
+        return packet.decode()
+    return []
 
 
 def video_stream(container: InputContainer, limits: ClipLimits) -> av.VideoStream:
@@ -95,8 +112,7 @@ class _Display:
         across, down = (c, b) if self._transposed else (a, d)
         self._flips = [code for code, sign in ((1, across), (0, down)) if sign < 0]
         self._stretch = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
-        self._reformatter = VideoReformatter()
-        self._hdr_layout = _layout(first) if first.color_trc in _HDR_TRANSFERS else None
+        self._convert = Converter(first)
 
     def size_of(self, frame: av.VideoFrame) -> tuple[int, int]:
         width = max(round(frame.width * self._stretch), 1)
@@ -105,36 +121,13 @@ class _Display:
     def to_rgb(self, frame: av.VideoFrame, width: int, height: int) -> Pixels:
         if self._transposed:
             width, height = height, width
-        reformat = self._reformatter.reformat
-        if self._hdr_layout and self._hdr_layout == _layout(frame):
-            reformat = _hdr_reformat(self._hdr_layout, width, height)
         with _reading():
-            converted = reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
-        rgb: Any = converted.to_ndarray()
+            rgb: Any = self._convert(frame, width, height)
         if self._transposed:
             rgb = cv2.transpose(rgb)
         for code in self._flips:
             rgb = cv2.flip(rgb, code)
         return np.ascontiguousarray(rgb)
-
-
-def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
-    return frame.width, frame.height, frame.format.name, frame.color_trc, frame.color_primaries
-
-
-@lru_cache(maxsize=4)
-def _hdr_reformat(*sizes: object) -> Callable[..., av.VideoFrame]:
-    """Phones record HDR by default, which looks grey unless it is mapped to sRGB.
-
-    FFmpeg takes seconds to build the table for each layout and size, so clips share it.
-    """
-    reformatter, lock = VideoReformatter(), threading.Lock()
-
-    def reformat(*arguments: Any, **options: Any) -> av.VideoFrame:
-        with lock:
-            return reformatter.reformat(*arguments, **options | _SRGB)
-
-    return reformat
 
 
 @dataclass
@@ -179,47 +172,61 @@ def _opened(file: BinaryIO, limits: ClipLimits) -> Iterator[InputContainer]:
         yield container
 
 
-def _survey(container: InputContainer, limits: ClipLimits) -> None:
+def _survey(container: InputContainer, limits: ClipLimits) -> _Survey:
     """Refuse a long or truncated video before decoding it. A browser's states no duration."""
-    video = video_stream(container, limits)
-    frames, first, end, longest_gap = 0, None, 0.0, 0.0
+    video, is_broadcast = video_stream(container, limits), container.format.name in _BROADCASTS
+    starts, stored, end, video_end, longest_gap = array("d"), 0, 0.0, 0.0, 0.0
     for packet in container.demux():
-        if packet.is_corrupt:
+        if packet.is_corrupt and not is_broadcast:
             raise InputError("the video is truncated or damaged: it ends within a frame")
         if (stamp := packet.dts if packet.pts is None else packet.pts) is None:
             continue
         start = float(stamp * packet.time_base)
+        stop = start + float((packet.duration or 0) * packet.time_base)
+        stored += packet.stream_index == video.index
         if packet.stream_index == video.index and not packet.is_discard:
-            frames, first = frames + 1, start if first is None else first
+            starts.append(start)
+            video_end = max(video_end, stop)
             longest_gap = max(longest_gap, 0 if packet.duration else start - end)
-            limits.enforce(seconds=start - first, frames=frames)
-        end = max(end, start + float((packet.duration or 0) * packet.time_base))
-    if container.format.name == "avi":  # Its duration is guessed from the file's size.
-        promised = float(video.frames * (video.time_base or 0))
-    else:
-        promised = (container.duration or 0) / av.time_base
+            limits.enforce(seconds=start - starts[0], frames=len(starts))
+        end = max(end, stop)
+    promised = 0 if is_broadcast else _promised_seconds(video, stored)
     if end + longest_gap + 0.25 < promised:
         raise InputError(f"the video is truncated: it holds {end:.1f} of {promised:.1f} seconds")
+    if not starts:
+        raise InputError("the video has no frames")
+    if container.format.name.startswith("mov") and video.duration and video.time_base:
+        # With B-frames, only the track's length shows that its last frame is held.
+        stated = ((video.start_time or 0) + video.duration) * video.time_base
+        video_end = max(video_end, float(stated))
+    return _Survey(np.asarray(starts), video_end)
+
+
+def _promised_seconds(video: av.VideoStream, stored_frames: int) -> float:
+    """How long the header says that the file is, or 0 if it has all the frames that it lists."""
+    name = video.container.format.name
+    if name == "avi":  # Its duration is guessed from the file's size.
+        return float(video.frames * (video.time_base or 0))
+    if name.startswith("mov") and video.frames and stored_frames >= len(video.index_entries):
+        return 0  # An edit list can make the duration differ from that of the frames.
+    return (cast(InputContainer, video.container).duration or 0) / av.time_base
 
 
 def _thinned(
-    packets: Iterable[VideoPacket],
-    stream: av.VideoStream,
-    slot_of: Callable[[float], int],
+    packets: Iterable[VideoPacket], stream: av.VideoStream, starts: Floats, wanted: Wanted
 ) -> Iterator[VideoPacket]:
-    """Once a slot of time has a frame, decode only those that later frames are built from."""
-    filled: deque[int] = deque(maxlen=8)
-    stamps: deque[int] = deque(maxlen=8)
-    origin, independent = None, stream.codec_context.codec.intra_only
+    """Of the frames that are not wanted, decode only those that others are built from."""
+    order = starts.argsort()
+    shown = starts[order]
+    if np.abs(order - np.arange(len(order))).max() > _MOST_REORDERED or not np.diff(shown).all():
+        yield from packets  # Such times do not say when frames are shown.
+        return
+    needed = set(shown[wanted(shown - shown[0])].tolist())
+    independent = stream.codec_context.codec.intra_only
     for packet in packets:
         spare = False
         if packet.pts is not None and not packet.is_discard:
-            origin = packet.pts if origin is None else origin
-            slot = slot_of(float((packet.pts - origin) * packet.time_base))
-            spare = slot in filled and packet.pts not in stamps
-            if not spare:
-                filled.append(slot)
-                stamps.append(packet.pts)
+            spare = float(packet.pts * packet.time_base) not in needed
         if not (spare and independent):
             stream.codec_context.skip_frame = "NONREF" if spare else "DEFAULT"
             yield packet

@@ -1,26 +1,34 @@
 """The newest frame of a camera, a stream address or a file that plays in real time."""
 
+import errno
 import math
 import re
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import cast
 
 import av
 import cv2
 
-from facepad.media.video import CLIP_LIMITS, Decoded, Frame, RgbFrame, decode_frames, to_frame
-from facepad.media.video_files import ANY_TAGS, VideoPacket, present, video_stream
+from facepad.media import tls
+from facepad.media.frames import CLIP_LIMITS, Decoded, RgbFrame
+from facepad.media.video import Frame, decode_frames, to_frame
+from facepad.media.video_files import ANY_TAGS, VideoPacket, intact, present, video_stream
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
 
 _SCHEMES = ("http", "https", "rtmp", "rtmps", "rtsp", "rtsps", "tcp", "udp")
 # Without `file`, a remote playlist cannot name anything on this machine.
 _PROTOCOLS = ",".join((*_SCHEMES, "crypto", "rtp", "tls"))
+_ENCRYPTED = ("https", "rtmps", "rtsps")
 _TIMEOUT = 10.0
 _FILE_FRAMES_PER_SECOND = 15
+
+# PyAV warns of the TLS options on a plain stream, which needs them if it is redirected.
+warnings.filterwarnings("ignore", "The demuxer did not use these options", module=__name__)
 
 _Frames = Generator[Decoded, None, None]
 
@@ -31,7 +39,7 @@ def live_frames(source: str, enough: int | None = None) -> Iterator[Frame]:
     `source` is a camera's number or device, an address such as rtsp://..., or a file.
     """
     if re.fullmatch(r"[0-9]{1,4}|/dev/(video[0-9]+|v4l/.+)", source):
-        frames = _timed(_camera(source))
+        frames = _timed(_shots(_open_camera(source), source))
     elif "://" in source:
         frames = _network(source)
     else:
@@ -102,15 +110,20 @@ def _timed(frames: Iterable[Decoded]) -> _Frames:
         yield frame
 
 
-def _camera(name: str) -> _Frames:
+def _open_camera(name: str) -> cv2.VideoCapture:
+    """Call this on the caller's thread: macOS asks for permission only from the main one."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     camera = cv2.VideoCapture(int(name)) if name.isdigit() else cv2.VideoCapture(name)
+    if not camera.isOpened():
+        raise InputError(
+            f"cannot open camera {name}: check that it is connected, that this program may "
+            "use it, and that no other program is using it"
+        )
+    return camera
+
+
+def _shots(camera: cv2.VideoCapture, name: str) -> _Frames:
     try:
-        if not camera.isOpened():
-            raise InputError(
-                f"cannot open camera {name}: check that it is connected, that this program may "
-                "use it, and that no other program is using it"
-            )
         while (shot := camera.read())[0]:
             rgb = cast(Pixels, cv2.cvtColor(shot[1], cv2.COLOR_BGR2RGB))
             yield RgbFrame(0, 0, rgb)
@@ -128,17 +141,21 @@ def _network(address: str) -> _Frames:
         options["rtsp_flags"] = "prefer_tcp"
     try:
         with av.open(
-            address, "r", container_options=options, timeout=_TIMEOUT, **ANY_TAGS
+            address, "r", timeout=_TIMEOUT, **tls.verifying(address, options, _TIMEOUT), **ANY_TAGS
         ) as container:
             stream = video_stream(container, CLIP_LIMITS)
             is_recording = container.duration or container.format.name == "hls"
             packets = container.demux(stream)
             wanted = packets if is_recording else caught_up(packets)
-            frames = present((frame for packet in wanted for frame in _intact(packet)), stream)
+            frames = present((frame for packet in wanted for frame in intact(packet)), stream)
             yield from _paced(frames) if is_recording else _timed(frames)
     except av.FFmpegError as error:
         cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
+        if address.startswith(_ENCRYPTED) and error.errno == errno.EIO:  # FFmpeg says no more.
+            cause = f"{cause}; {tls.ADVICE}"
         raise InputError(f"cannot read the stream: {cause}") from None
+    except OSError as error:  # A playlist's segment broke off.
+        raise InputError(f"cannot read the stream: {error}") from None
 
 
 def caught_up(
@@ -155,10 +172,3 @@ def caught_up(
             behind = not packet.is_keyframe and (behind or delay > least_delay + 1)
         if not behind:
             yield packet
-
-
-def _intact(packet: VideoPacket) -> list[av.VideoFrame]:
-    """A stream is joined between key frames and loses packets, and that is no fault."""
-    with suppress(av.InvalidDataError):
-        return packet.decode()
-    return []
