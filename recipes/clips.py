@@ -12,12 +12,14 @@ from pathlib import Path
 from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
 
 import facepad
-from facepad.faces.tracking import distance
 from facepad.media.discovery import is_video
-from facepad.media.pictures import Picture, load_picture
-from facepad.media.video import sample_frames
-from facepad.model.clips import PER_SECOND, QUORUM, JudgedFrame, summarise_clip
+from facepad.media.frames import CLIP_LIMITS, RgbFrame
+from facepad.media.pictures import Picture, read_picture
+from facepad.media.sampling import Shown, shown_frames
 from facepad.runtime.arrays import evenly
+from facepad.temporal.clips import RULE, judge_clip
+from facepad.temporal.evidence import STEP
+from facepad.temporal.tracking import distance
 
 RUN_LENGTH = 10
 UNITS = ("single frames", "stream frames", "clips")
@@ -39,22 +41,30 @@ def runs_of(stills: list[Entry]) -> Iterator[list[Entry]]:
             run, last = [], None
 
 
-def verdicts_of(model: facepad.Model, frames: Iterable[tuple[float, Picture]]) -> list[list[str]]:
+def verdicts_of(model: facepad.Model, frames: Iterable[Shown]) -> list[list[str]]:
     """One clip's verdicts for each of `UNITS`, from the same scores."""
-    judged, steady = [], []
-    stream = facepad.Stream(lambda _: judged[-1].faces, model.threshold)
-    for time, picture in frames:
-        judged.append(JudgedFrame(time, 0, model.judge(picture)))
-        steady.append(stream.update(picture, time=time).verdict)
-    clip = summarise_clip(None, judged, model.threshold)
-    start = QUORUM - 1  # A stream cannot answer sooner.
+    times, judged, steady = [], [], []
+    stream = facepad.Stream(lambda _: judged[-1], model.threshold)
+
+    def judge(picture: Picture) -> list[facepad.FaceResult]:
+        judged.append(model.judge(picture))
+        steady.append(stream.update(picture, time=times[-1]).verdict)
+        return judged[-1]
+
+    def timed() -> Iterator[Shown]:
+        for shown in frames:
+            times.append(shown.frame.time)
+            yield shown
+
+    clip = judge_clip(timed(), judge, model.threshold, model.enough_pixels)
+    start = RULE.quorum - 1  # A stream cannot answer sooner.
     return [[frame.verdict for frame in clip.timeline[start:]], steady[start:], [clip.verdict]]
 
 
-def frames_of(run: list[Entry], enough: int | None) -> Iterator[tuple[float, Picture]]:
+def frames_of(run: list[Entry]) -> Iterator[Shown]:
     if is_video(run[0].path):
-        return ((f.time, f.picture) for f in sample_frames(run[0].path, PER_SECOND, enough=enough))
-    return ((i / PER_SECOND, load_picture(e.path, enough=enough)) for i, e in enumerate(run))
+        return shown_frames(run[0].path, STEP, CLIP_LIMITS)
+    return (Shown(RgbFrame(i * STEP, STEP, read_picture(e.path)), 1) for i, e in enumerate(run))
 
 
 def share(counts: Counter[str], verdict: str) -> str:
@@ -77,7 +87,7 @@ def main() -> None:
         model = models[group[0].fold]
         for data, runs in clips.items():
             for run in evenly(runs, arguments.most):
-                judged = verdicts_of(model, frames_of(run, model.enough_pixels))
+                judged = verdicts_of(model, frames_of(run))
                 for unit, verdicts in zip(UNITS, judged, strict=True):
                     counts[data, unit, run[0].label].update(verdicts)
                     decided = [verdict for verdict in verdicts if verdict != "undecided"]

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from scripted import video
+from scripted import swaying, video
 from serving import serving
 from typer.main import get_command
 
@@ -28,13 +28,13 @@ def found(pattern):
 def test_python_examples_run(page, code, portrait, save_picture, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     selfie = save_picture(portrait, tmp_path / "selfie.jpg")
-    Path("clip.mp4").write_bytes(video([portrait] * 10))
+    Path("clip.mp4").write_bytes(video(swaying(portrait, 10)))
     for subject in "abcd":
         for label in ("bona_fide", "attack/print"):
             save_picture(portrait[:8, :8], tmp_path / "door" / label / subject / "1" / "1.png")
     names = {
         "facepad": facepad,
-        "frames": [portrait[..., ::-1]] * 3,
+        "frames": swaying(portrait[..., ::-1], 3),
         "jpegs": [selfie.read_bytes()] * 3,
     }
     if "127.0.0.1:8000" in code:

@@ -7,15 +7,17 @@ from facepad.runtime.errors import FacepadError, InputError, ModelFileError
 
 if TYPE_CHECKING:
     from facepad import features
+    from facepad.media.pictures import read_picture
     from facepad.model.loading import check, load
     from facepad.model.pipeline import Model
-    from facepad.model.results import ClipResult, FaceResult, Result
-    from facepad.model.stream import Stream
+    from facepad.model.results import ClipResult, FaceResult, Failure, Result
+    from facepad.temporal.stream import Stream
 
 __all__ = [
     "ClipResult",
     "FaceResult",
     "FacepadError",
+    "Failure",
     "InputError",
     "Model",
     "ModelFileError",
@@ -24,17 +26,20 @@ __all__ = [
     "check",
     "features",
     "load",
+    "read_picture",
 ]
 
 # These load on first use, so that `facepad --help` does not wait for NumPy and OpenCV.
 _HOMES = {
     "ClipResult": "model.results",
     "FaceResult": "model.results",
+    "Failure": "model.results",
     "Model": "model.pipeline",
     "Result": "model.results",
-    "Stream": "model.stream",
+    "Stream": "temporal.stream",
     "check": "model.loading",
     "load": "model.loading",
+    "read_picture": "media.pictures",
 }
 
 

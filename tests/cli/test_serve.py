@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import httpx
 import pytest
-from scripted import picture, video
+from scripted import picture, swaying, video
 from serving import serve_command
 
 import facepad
 
 
 def test_the_library_the_command_line_and_the_service_agree(portrait, run_facepad, tmp_path):
-    files = {"face.jpg": picture(portrait, "JPEG"), "clip.mp4": video([portrait] * 8)}
+    files = {"face.jpg": picture(portrait, "JPEG"), "clip.mp4": video(swaying(portrait, 8))}
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     printed = run_facepad("check", "--json", *files, cwd=tmp_path).stdout.splitlines()

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from scripted import video
+from scripted import swaying, video
 from typer.testing import CliRunner
 
 from facepad.cli.app import app
@@ -12,7 +12,7 @@ from facepad.media.video import Frame
 @pytest.fixture
 def watch(toy_file, portrait, blue_portrait, monkeypatch):
     """Run the command on frames of which none is dropped."""
-    images = [portrait] * 5 + [0 * portrait] + [blue_portrait] * 4
+    images = swaying(portrait, 5) + [0 * portrait] + [blue_portrait] * 4
     frames = [Frame(index / 10, image, 0) for index, image in enumerate(images)]
     monkeypatch.setattr(video_live, "live_frames", lambda *_: frames)
     command = ["watch", "--model", str(toy_file)]

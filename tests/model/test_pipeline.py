@@ -1,9 +1,16 @@
+import base64
+import io
+import traceback
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from PIL import Image
+from scripted import BOX, frame, picture, scripted_model
 
+import facepad
 from facepad import FaceResult, InputError
 from facepad.classifiers.fusion import Cascade, Lowest
 from facepad.classifiers.linear import Linear
@@ -83,6 +90,8 @@ def test_a_box_with_no_face_is_undecided(toy_model, portrait):
         ({"box_xyxy": (0.2, 0.2, 0.7, 0.7)}, "fractions"),
         ({"box_xyxy": (0, 0, np.nan, 9)}, "four numbers"),
         ({"box_xyxy": (1, 2, 3)}, "four numbers"),
+        ({"boxes_xyxy": (120, 66, 212, 178)}, "four numbers"),
+        ({"box_xyxy": BOX, "boxes_xyxy": [BOX]}, "not both"),
         ({"faces": "first"}, "'all' or 'largest'"),
         ({"color": "RGB"}, "'rgb' or 'bgr'"),
         ({"strictness": "low"}, "it has normal, high"),
@@ -126,3 +135,90 @@ def test_each_member_of_lowest_can_refuse_a_face(toy_model, portrait, margins, v
     for ordered in (margins, margins[::-1]):
         model = replace(toy_model, classifier=Lowest(tuple(map(constant, ordered))))
         assert model.check(portrait).verdict == verdict
+
+
+LARGE, SMALL, EMPTY = (120, 66, 212, 178), (430, 45, 500, 125), (400, 240, 480, 320)
+
+
+def test_each_box_gets_its_own_verdict_in_order(toy_model, portrait, blue_portrait):
+    image = beside(portrait, blue_portrait)
+    result = toy_model.check(image, boxes_xyxy=np.array([SMALL, EMPTY, LARGE], np.float32))
+    assert [f.verdict for f in result.faces] == ["attack", "undecided", "bona_fide"]
+    assert (result.verdict, result.faces[1].box_xyxy) == ("attack", EMPTY)
+    assert result.faces[2:] == toy_model.check(image, box_xyxy=LARGE).faces
+    assert toy_model.check(image, boxes_xyxy=[LARGE])
+    for boxes in ([], [LARGE, EMPTY]):
+        assert toy_model.check(image, boxes_xyxy=boxes).reasons == ("no_face",)
+
+
+def test_a_callers_detector_finds_the_faces(toy_file, portrait, blue_portrait, tmp_path):
+    image, boxes = beside(portrait, blue_portrait), [LARGE, (900, 0, 990, 90)]
+    model = facepad.load(toy_file, locator=lambda rgb: boxes)
+    result = model.check(image)
+    assert (result.verdict, len(result.faces)) == ("bona_fide", 1)
+    assert result.score == model.check(image, box_xyxy=LARGE).score
+    assert model.check(image, box_xyxy=SMALL).verdict == "attack"
+    boxes = [EMPTY]
+    for either in (model, replace(model, gate=None)):
+        assert "face_unclear" in either.check(image).reasons
+    boxes = LARGE
+    with pytest.raises(InputError, match="locator must return"):
+        model.check(image)
+    with pytest.raises(facepad.ModelFileError, match="your detector"):
+        model.save(tmp_path / "model.facepad")
+
+
+def test_a_face_has_landmarks_in_the_files_pixels(toy_model, portrait):
+    (face,) = toy_model.check(picture(scale_by(portrait, 6), "JPEG")).to_dict()["faces"]
+    assert np.abs(np.divide(face["landmarks_xy"][:2], 6) - [(144, 101), (187, 103)]).max() < 10
+    assert abs(face["yaw"]) < 20
+    assert 0.3 < face["quality"] <= 1
+
+
+def refilled(wrap):
+    """Attacks and then a live frame, all through one buffer."""
+    array, data, file = np.empty_like(frame("L")), bytearray(), io.BytesIO()
+    image = Image.fromarray(frame("L"))
+    for kind in "AAAAAAL":
+        array[:], data[:] = frame(kind), picture(frame(kind), "BMP")
+        file.seek(0)
+        file.write(data)
+        image.paste(Image.fromarray(array))
+        yield {"array": array, "bytearray": data, "file": file, "image": image}[wrap]
+
+
+@pytest.mark.parametrize("wrap", ["array", "bytearray", "file", "image"])
+def test_a_batch_may_reuse_one_buffer(wrap):
+    results = scripted_model().check_many(refilled(wrap), threads=2)
+    assert [r.verdict for r in results] == ["attack"] * 6 + ["bona_fide"]
+
+
+@pytest.mark.parametrize("one", [frame("L"), Image.new("RGB", (9, 9)), io.BytesIO(), "a.jpg"])
+def test_one_picture_is_no_batch(one):
+    with pytest.raises(InputError, match="pass a single one to check"):
+        scripted_model().check_many(one)
+
+
+def test_a_stack_of_pictures_is_a_batch():
+    results = scripted_model().check_many(np.stack([frame("L"), frame("A")]))
+    assert [r.verdict for r in results] == ["bona_fide", "attack"]
+
+
+def test_a_batch_can_survive_a_bad_file(tmp_path):
+    model, sources = scripted_model(), [tmp_path / "gone.jpg", frame("L")]
+    bad, good = model.check_many(sources, errors="return")
+    assert (bool(bad), bad.verdict, bad.source) == (False, "error", str(sources[0]))
+    assert (type(bad.error), bool(good), good.error) == (InputError, True, None)
+    with pytest.raises(InputError, match="No such file"):
+        model.check_many(sources)
+    for wrong in ({"strictness": "low"}, {"errors": "ignore"}):
+        with pytest.raises(InputError, match=next(iter(wrong))):
+            model.check_many(sources, **{"errors": "return"} | wrong)
+
+
+def test_no_error_repeats_a_picture_in_base64(portrait):
+    text = base64.b64encode(picture(portrait, "JPEG")).decode()
+    with pytest.raises(InputError, match="pass the decoded bytes") as caught:
+        scripted_model().check(text)
+    (failure,) = scripted_model().check_many([text], errors="return")
+    assert text[:60] not in "".join(traceback.format_exception(caught.value)) + repr(failure)

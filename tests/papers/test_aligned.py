@@ -23,9 +23,14 @@ def test_the_eyes_are_where_the_portrait_has_them(points):
 def test_a_face_seen_again_in_another_picture_gets_new_landmarks(landmarker, portrait):
     face = Face(BOX)
     first = landmarker(portrait, face)
-    assert landmarker(portrait, face) is first
     moved = landmarker(np.roll(portrait, 6, axis=1), face)
     np.testing.assert_allclose((moved - first).mean(axis=0), (6, 0), atol=1.5)
+
+
+def test_a_marked_face_carries_its_landmarks(landmarker, portrait, points):
+    face = landmarker.mark(portrait, Face(BOX))
+    assert landmarker(portrait, face) is face.points
+    np.testing.assert_array_equal(face.moved(3, 0).points - points, [(3, 0)] * 68)
 
 
 @pytest.mark.parametrize("frame", ["landmarks", "eyes"])

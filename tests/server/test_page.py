@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from scripted import picture, video
+from scripted import picture, swaying, video
 from serving import serving
 
 SIZES = {"phone": {"width": 360, "height": 740}, "desktop": {"width": 1280, "height": 800}}
@@ -26,7 +26,9 @@ def feed(tmp_path_factory):
 
     def show(image):
         path.unlink(missing_ok=True)
-        path.write_bytes(video([image] * 2, container="yuv4mpegpipe", codec="wrapped_avframe"))
+        path.write_bytes(
+            video(swaying(image, 19), container="yuv4mpegpipe", codec="wrapped_avframe")
+        )
         return path
 
     return show

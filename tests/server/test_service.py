@@ -15,7 +15,7 @@ import httpx
 import numpy as np
 import pytest
 from PIL import Image
-from scripted import BOX, animation, frame, picture, scripted_model, video
+from scripted import BOX, animation, frame, picture, scripted_model, stirred, video
 from serving import serving
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
@@ -259,8 +259,9 @@ def test_32_clients_each_get_their_own_answer(url):
 
 
 def test_each_socket_has_its_own_steady_verdict(url):
+    moving = map(picture, stirred([frame("L")] * 3))
     with open_stream(url) as one, open_stream(url, "?strictness=high&window=1") as other:
-        pairs = [[exchange(s, LIVE)["verdict"] for s in (one, other)] for _ in range(3)]
+        pairs = [[exchange(s, live)["verdict"] for s in (one, other)] for live in moving]
     assert pairs == [["undecided", "attack"], ["undecided", "attack"], ["bona_fide", "attack"]]
 
 

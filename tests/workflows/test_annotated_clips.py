@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scripted import BOX, animation, frame, scripted_model, video
+from scripted import BOX, animation, frame, scripted_model, stirred, video
 
 from facepad.media.video import sample_frames
 from facepad.workflows.batch import CheckJob, check_files
@@ -29,7 +29,7 @@ def test_the_copy_has_every_frame_with_its_verdict(make, tmp_path):
 def test_a_turned_clip_with_odd_sides_is_copied_upright(tmp_path):
     (path := tmp_path / "clip.mov").write_bytes(
         video(
-            [frame("L", size=(161, 129))] * 6,
+            stirred([frame("L", size=(161, 129))] * 6),
             container="mov",
             codec="mjpeg",
             prepare=lambda stream: stream.set_display_rotation(90),

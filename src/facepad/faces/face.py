@@ -23,6 +23,8 @@ class Face:
     confidence: float = 1.0
     unclear: bool = False
     """The locator has doubts, as it does of a face that is sideways, covered or not human."""
+    points: Floats | None = None
+    """dlib's (68, 2) landmarks, once `Landmarker.mark` has found them."""
 
     @property
     def width(self) -> int:
@@ -44,10 +46,12 @@ class Face:
 
     def moved(self, x: int, y: int) -> "Face":
         left, top, right, bottom = self.box_xyxy
-        landmarks = None if self.landmarks is None else self.landmarks + np.array([x, y])
-        return replace(
-            self, box_xyxy=(left + x, top + y, right + x, bottom + y), landmarks=landmarks
+        landmarks, points = (
+            None if marks is None else marks + np.array([x, y])
+            for marks in (self.landmarks, self.points)
         )
+        box = (left + x, top + y, right + x, bottom + y)
+        return replace(self, box_xyxy=box, landmarks=landmarks, points=points)
 
 
 def area(box: Box) -> int:

@@ -31,8 +31,8 @@ def find_face_in(locate: Locate, image_rgb: Pixels, box: Box) -> Face | None:
     return best_match((face.moved(*window[:2]) for face in seen), box)
 
 
-def checked_box(box_xyxy: BoxLike, shape: tuple[int, ...]) -> Box:
-    """A caller's box as whole pixels inside the picture."""
+def whole_box(box_xyxy: BoxLike) -> Box:
+    """A caller's box as whole pixels."""
     try:
         left, top, right, bottom = (math.floor(value + 0.5) for value in box_xyxy)
     except (TypeError, ValueError, OverflowError) as error:
@@ -43,6 +43,12 @@ def checked_box(box_xyxy: BoxLike, shape: tuple[int, ...]) -> Box:
             f"the box {box} is empty; give left, top, right and bottom in pixels, "
             "not a width and height or fractions"
         )
+    return box
+
+
+def checked_box(box_xyxy: BoxLike, shape: tuple[int, ...]) -> Box:
+    """A caller's box as whole pixels inside the picture."""
+    box = whole_box(box_xyxy)
     if not area(inside := clip_box(box, shape)):
         raise InputError(f"the box {box} lies outside the {shape[1]}x{shape[0]} picture")
     return inside

@@ -1,6 +1,6 @@
 """68 facial landmarks from dlib's ensemble of regression trees (Kazemi and Sullivan, 2014)."""
 
-import weakref
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,6 @@ POINTS = 68
 # of a box like the locator's, and lies lower by this share of its side.
 _LOWER = 0.08
 
-# Two crops of one face ask for the same landmarks, which are found once.
-_found: "weakref.WeakKeyDictionary[Face, tuple[weakref.ref[Pixels], Floats]]"
-_found = weakref.WeakKeyDictionary()
-
 
 class Landmarker(Part, frozen=True, tag="ert_landmarks"):
     """`trees` holds the bytes of dlib's `shape_predictor_68_face_landmarks.dat`."""
@@ -31,8 +27,8 @@ class Landmarker(Part, frozen=True, tag="ert_landmarks"):
 
     def __call__(self, image_rgb: Pixels, face: Face) -> Floats:
         """The (68, 2) landmarks, as x and y in the picture's pixels."""
-        if (known := _found.get(face)) and known[0]() is image_rgb:
-            return known[1]
+        if face.points is not None:
+            return face.points
         predictor = self._predictor
         import dlib
 
@@ -43,8 +39,11 @@ class Landmarker(Part, frozen=True, tag="ert_landmarks"):
         points = np.array([(point.x, point.y) for point in shape.parts()], np.float64)
         if len(points) != POINTS:
             raise ModelFileError(f"the landmark data gives {len(points)} points, not {POINTS}")
-        _found[face] = weakref.ref(image_rgb), points
         return points
+
+    def mark(self, image_rgb: Pixels, face: Face) -> Face:
+        """The face with its landmarks, so that several crops of it find them once."""
+        return replace(face, points=self(image_rgb, face))
 
     @cached_property
     def _predictor(self) -> Any:

@@ -1,11 +1,13 @@
 """Models by name or path."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from facepad.faces.detector import Detect, Detector
 from facepad.faces.finding import BoxLike
 from facepad.faces.locator import Locator
 from facepad.faces.yunet import YuNet, load_yunet
@@ -27,12 +29,13 @@ SHIPPED_TERMS = (
 def load(
     model: str | os.PathLike[str] = "default",
     *,
-    locator: str | os.PathLike[str] | None = None,
+    locator: str | os.PathLike[str] | Detect | None = None,
     device: Device = "cpu",
 ) -> Model:
     """Open "default", "fast" or a model file.
 
     `locator` replaces the model's own with YuNet: its ONNX file, or "yunet" to download it.
+    Or it is a detector of your own: any callable from an RGB picture to boxes.
     """
     if device != "cpu":
         providers_for(device)  # Refuse now, not at the first picture.
@@ -41,6 +44,8 @@ def load(
     )
     if locator is None:
         return loaded
+    if callable(locator):
+        return replace(loaded, locator=Detector(locator, loaded.locator), enough_pixels=None)
     return replace(loaded, locator=load_yunet(os.fspath(locator)), enough_pixels=None)
 
 
@@ -50,12 +55,18 @@ def check(
     model: str | os.PathLike[str] = "default",
     color: Color = "rgb",
     box_xyxy: BoxLike | None = None,
+    boxes_xyxy: Iterable[BoxLike] | None = None,
     faces: FacePolicy = "all",
     strictness: Strictness = "normal",
 ) -> Result:
     """`load(model).check(source)`. A shipped model is read once and kept."""
     return load(model).check(
-        source, color=color, box_xyxy=box_xyxy, faces=faces, strictness=strictness
+        source,
+        color=color,
+        box_xyxy=box_xyxy,
+        boxes_xyxy=boxes_xyxy,
+        faces=faces,
+        strictness=strictness,
     )
 
 

@@ -2,20 +2,23 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast, overload
 
 import numpy as np
 from msgspec import Meta
 from PIL import Image
 
 from facepad.classifiers.fusion import Classifier
-from facepad.faces.face import Face, clip_box
-from facepad.faces.finding import BoxLike, checked_box, find_face_in, find_faces
+from facepad.faces.aligned import AlignedCrop
+from facepad.faces.detector import Detector
+from facepad.faces.face import Face
+from facepad.faces.finding import BoxLike
 from facepad.faces.locator import Locator
+from facepad.faces.observation import Observation, observe
 from facepad.faces.quality import Gate
 from facepad.faces.yunet import YuNet
 from facepad.features.feature import Feature
@@ -27,27 +30,33 @@ from facepad.media.pictures import (
     decode,
     is_animated,
     load_picture,
+    name_of,
     open_file,
 )
-from facepad.media.video import CLIP_LIMITS, ClipLimits, open_still, sample_frames
+from facepad.media.sampling import shown_frames
+from facepad.media.sources import checked_batch, detached
+from facepad.media.video import CLIP_LIMITS, ClipLimits, open_still
 from facepad.model.archive import write_archive
 from facepad.model.card import Card, Strictness, Threshold
-from facepad.model.clips import PER_SECOND, JudgedFrame, summarise_clip
-from facepad.model.results import ClipResult, FaceResult, Result, summarise
-from facepad.model.stream import Stream
-from facepad.runtime.arrays import Box, Floats, Pixels, sigmoid
+from facepad.model.results import ClipResult, FaceResult, Failure, Result, summarise
+from facepad.runtime.arrays import Floats, Pixels, sigmoid
 from facepad.runtime.errors import FacepadError, InputError, ModelFileError
 from facepad.runtime.parallel import map_in_order
 from facepad.runtime.part import Part
+from facepad.temporal.clips import judge_clip
+from facepad.temporal.evidence import STEP
+from facepad.temporal.stream import Stream
 
 FacePolicy = Literal["all", "largest"]
+_BLANK = np.zeros((1, 1, 3), np.uint8)
 
 
 class Model(Part, frozen=True, tag="model"):
     """Everything that judging a face takes. Immutable, and safe to share between threads."""
 
     locator: Locator | YuNet | None
-    """None for a model that is given a box with every picture, and takes it on trust."""
+    """None for a model that is given a box with every picture, and takes it on trust.
+    `load` can put a `Detector` here, which no file holds."""
     features: dict[str, Feature]
     classifier: Classifier
     thresholds: dict[Strictness, Threshold]
@@ -80,18 +89,25 @@ class Model(Part, frozen=True, tag="model"):
         *,
         color: Color = "rgb",
         box_xyxy: BoxLike | None = None,
+        boxes_xyxy: Iterable[BoxLike] | None = None,
         faces: FacePolicy = "all",
         strictness: Strictness = "normal",
     ) -> Result:
         """Judge a picture: a path, bytes, a binary file, a PIL image or an (H, W, 3) uint8 array.
 
         `color` is an array's channel order. With `box_xyxy`, only the face in that box is judged.
+        With `boxes_xyxy`, `faces` has one verdict for each box, in their order.
         A video or animated picture, whatever its name, goes to `check_video`.
         An input that cannot be read raises `InputError`.
         """
-        check_clip = partial(
-            self.check_video, box_xyxy=box_xyxy, faces=faces, strictness=strictness
-        )
+        named = boxes_xyxy is not None
+
+        def check_clip(clip: File | Image.Image) -> Result:
+            if named:
+                raise InputError("boxes_xyxy is for one picture; give a stream each frame's boxes")
+            judged = self.check_video(clip, box_xyxy=box_xyxy, faces=faces, strictness=strictness)
+            return replace(judged, source=name_of(source))
+
         if isinstance(source, Image.Image) and is_animated(source):
             return check_clip(source)
         if isinstance(source, Image.Image | np.ndarray):
@@ -99,11 +115,12 @@ class Model(Part, frozen=True, tag="model"):
         else:
             with open_file(source) as file:
                 if (still := open_still(file)) is None:
-                    return replace(check_clip(file), source=_name(source))
+                    return check_clip(file)
                 with still:
-                    picture = decode(still, self.enough_pixels if box_xyxy is None else None)
-        judged = self.judge(picture, box_xyxy, faces, strictness)
-        return summarise(_name(source), judged, self.threshold_for(strictness))
+                    is_whole = named or box_xyxy is not None
+                    picture = decode(still, None if is_whole else self.enough_pixels)
+        judged = self.judge(picture, box_xyxy, faces, strictness, boxes_xyxy=boxes_xyxy)
+        return summarise(name_of(source), judged, self.threshold_for(strictness), named=named)
 
     def check_video(
         self,
@@ -119,13 +136,10 @@ class Model(Part, frozen=True, tag="model"):
         A second of attack anywhere makes it `attack`, and too few judged frames `undecided`.
         """
         enough = self.enough_pixels if box_xyxy is None else None
-        judged = (
-            JudgedFrame(
-                frame.time, frame.duration, self.judge(frame.picture, box_xyxy, faces, strictness)
-            )
-            for frame in sample_frames(source, PER_SECOND, enough=enough, limits=limits)
-        )
-        return summarise_clip(_name(source), judged, self.threshold_for(strictness))
+        judge = partial(self.judge, box_xyxy=box_xyxy, faces=faces, strictness=strictness)
+        frames = shown_frames(source, STEP, limits)
+        judged = judge_clip(frames, judge, self.threshold_for(strictness), enough)
+        return replace(judged, source=name_of(source))
 
     def stream(
         self, *, faces: FacePolicy = "all", strictness: Strictness = "normal", window: int = 5
@@ -133,6 +147,30 @@ class Model(Part, frozen=True, tag="model"):
         """An object that takes a camera's frames one at a time and gives a steady verdict."""
         judge = partial(self.judge, faces=faces, strictness=strictness)
         return Stream(judge, self.threshold_for(strictness), window, self.enough_pixels)
+
+    @overload
+    def check_many(
+        self,
+        sources: Iterable[PictureSource],
+        *,
+        color: Color = ...,
+        faces: FacePolicy = ...,
+        strictness: Strictness = ...,
+        threads: int | None = ...,
+        errors: Literal["raise"] = ...,
+    ) -> list[Result]: ...
+
+    @overload
+    def check_many(
+        self,
+        sources: Iterable[PictureSource],
+        *,
+        color: Color = ...,
+        faces: FacePolicy = ...,
+        strictness: Strictness = ...,
+        threads: int | None = ...,
+        errors: Literal["return"],
+    ) -> list[Result | Failure]: ...
 
     def check_many(
         self,
@@ -142,15 +180,28 @@ class Model(Part, frozen=True, tag="model"):
         faces: FacePolicy = "all",
         strictness: Strictness = "normal",
         threads: int | None = None,
-    ) -> list[Result]:
-        """`check` each source, on all cores unless `threads` says otherwise, in input order."""
-        if isinstance(sources, str | bytes | os.PathLike):
-            raise InputError("check_many takes a list of pictures; pass a single one to check")
+        errors: Literal["raise", "return"] = "raise",
+    ) -> Sequence[Result | Failure]:
+        """`check` each source, on all cores unless `threads` says otherwise, in input order.
 
-        def check(source: PictureSource) -> Result:
-            return self.check(source, color=color, faces=faces, strictness=strictness)
+        With `errors="return"`, a source that cannot be read gives a `Failure` and stops nothing.
+        """
+        if errors not in ("raise", "return"):
+            raise InputError(f"errors must be 'raise' or 'return', not {errors!r}")
+        # A wrong option is the caller's fault, and must not pass for one of every file.
+        self.check(_BLANK, color=color, boxes_xyxy=(), faces=faces, strictness=strictness)
 
-        return list(map_in_order(check, sources, threads))
+        def check(source: PictureSource | Result | Failure) -> Result | Failure:
+            if isinstance(source, Result | Failure):
+                return source
+            try:
+                return self.check(source, color=color, faces=faces, strictness=strictness)
+            except InputError as error:
+                if errors == "raise":
+                    raise
+                return Failure.of(name_of(source), error)
+
+        return list(map_in_order(check, detached(checked_batch(sources), check), threads))
 
     def judge(
         self,
@@ -158,36 +209,34 @@ class Model(Part, frozen=True, tag="model"):
         box_xyxy: BoxLike | None = None,
         faces: FacePolicy = "all",
         strictness: Strictness = "normal",
+        *,
+        boxes_xyxy: Iterable[BoxLike] | None = None,
     ) -> list[FaceResult]:
-        """The verdict on each face of a decoded picture, largest first."""
+        """The verdict on each face of a decoded picture, largest first, or on each box."""
         if faces not in ("all", "largest"):
             raise InputError(f"faces must be 'all' or 'largest', not {faces!r}")
-        image, threshold = picture.rgb, self.threshold_for(strictness)
-        if box_xyxy is not None:
-            box = checked_box(box_xyxy, image.shape)
-            face = find_face_in(self.locator, image, box) if self.locator else Face(box)
-            return [self._judge_face(picture, face, box, threshold, True)] if face else []
-        if self.locator is None:
-            raise InputError("this model has no face locator; pass the face's box, or use YuNet")
-        found = find_faces(self.locator, image)[: 1 if faces == "largest" else None]
+        if box_xyxy is not None and boxes_xyxy is not None:
+            raise InputError("pass box_xyxy or boxes_xyxy, not both")
+        threshold, most = self.threshold_for(strictness), 1 if faces == "largest" else None
+        boxes = boxes_xyxy if box_xyxy is None else [box_xyxy]
+        seen = observe(picture, self.locator, self.gate, boxes_xyxy=boxes, most=most)
         return [
-            self._judge_face(picture, face, _file_box(picture, face), threshold, face is found[0])
-            for face in found
+            self._judge_face(one, threshold, boxes is not None or one is seen[0])
+            for one in seen
+            if one.face or boxes_xyxy is not None
         ]
 
-    def _judge_face(
-        self, picture: Picture, face: Face, box: Box, threshold: float, is_main: bool
-    ) -> FaceResult:
-        flaws = self.gate(picture.rgb, face, picture.reduction) if self.gate else ()
-        if flaws and is_main:
-            return FaceResult(box, "undecided", None, flaws)
+    def _judge_face(self, seen: Observation, threshold: float, is_main: bool) -> FaceResult:
+        described = _described(seen)
+        if seen.face is None or (seen.flaws and is_main):
+            return replace(described, reasons=seen.flaws or ("no_face",))
         # A further face is scored however poor it is, or a small photo would slip past the gate.
-        score = self.score(picture.rgb, face)
+        score = self.score(seen.picture.rgb, seen.face)
         if score < threshold:
-            return FaceResult(box, "attack", score)
-        if flaws or math.isnan(score):
-            return FaceResult(box, "undecided", None, flaws or ("not_scored",))
-        return FaceResult(box, "bona_fide", score)
+            return replace(described, verdict="attack", score=score)
+        if seen.flaws or math.isnan(score):
+            return replace(described, reasons=seen.flaws or ("not_scored",))
+        return replace(described, verdict="bona_fide", score=score)
 
     def score(self, image_rgb: Pixels, face: Face) -> float:
         """One face's score with no quality gate; NaN if the classifier gives no finite margin."""
@@ -204,20 +253,18 @@ class Model(Part, frozen=True, tag="model"):
         return _LazyFeatures(self.features, image_rgb, face)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        if isinstance(cast(object, self.locator), Detector):
+            raise ModelFileError("a model file cannot hold your detector; load it without one")
         write_archive(self, Path(path))
 
 
-def _name(source: PictureSource) -> str | None:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
-
-
-def _file_box(picture: Picture, face: Face) -> Box:
-    left, top, right, bottom = clip_box(face.box_xyxy, picture.rgb.shape)
-    zoom = picture.reduction
-    spare = (
-        zoom - 1
-    )  # A reduced picture's size is rounded up; this keeps the box inside the file's.
-    return left * zoom, top * zoom, right * zoom - spare, bottom * zoom - spare
+def _described(seen: Observation) -> FaceResult:
+    """An undecided face, with its measurements rounded to what they are good for."""
+    points = None
+    if (landmarks := seen.landmarks_xy) is not None:
+        points = tuple((round(x, 1), round(y, 1)) for x, y in landmarks.tolist())
+    yaw = None if seen.yaw is None else round(seen.yaw, 1)
+    return FaceResult(seen.box_xyxy, "undecided", None, (), points, yaw, round(seen.quality, 3))
 
 
 class _LazyFeatures(Mapping[str, Floats]):
@@ -227,7 +274,10 @@ class _LazyFeatures(Mapping[str, Floats]):
 
     def __getitem__(self, name: str) -> Floats:
         if name not in self._values:
-            self._values[name] = self._features[name](self._image, self._face)
+            feature = self._features[name]
+            if isinstance(crop := getattr(feature, "crop", None), AlignedCrop):
+                self._face = crop.landmarker.mark(self._image, self._face)
+            self._values[name] = feature(self._image, self._face)
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -8,10 +8,10 @@ from facepad.faces.finding import parse_box
 from facepad.media.video import open_still
 from facepad.model.pipeline import Model
 from facepad.model.results import Result
-from facepad.model.stream import Stream
 from facepad.runtime.errors import InputError, LimitError
 from facepad.server.settings import Settings
 from facepad.server.uploads import Upload
+from facepad.temporal.stream import Stream
 
 _JPEG_ALLOWANCE = 4  # A JPEG is decoded at a reduced size, and a phone's has 200 megapixels.
 

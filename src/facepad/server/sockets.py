@@ -11,7 +11,6 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from facepad.model.pipeline import Model
 from facepad.model.results import Result
-from facepad.model.stream import Stream
 from facepad.runtime.errors import InputError
 from facepad.server.judging import check_frame
 from facepad.server.metrics import Metrics
@@ -19,6 +18,7 @@ from facepad.server.replies import Refusal
 from facepad.server.settings import Settings
 from facepad.server.uploads import StreamOptions, read_options
 from facepad.server.workers import BUSY, Workers
+from facepad.temporal.stream import Stream
 
 _PROTOCOL = "facepad"
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from facepad.datasets import Sample
 from facepad.faces.face import Face
-from facepad.faces.finding import Locate, checked_box, find_face_in, find_faces
-from facepad.media.pictures import load_picture, open_file
+from facepad.faces.finding import Locate
+from facepad.faces.observation import observe
+from facepad.media.pictures import Picture, load_picture, open_file
 from facepad.media.video import open_still, sample_frames
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import DataError, InputError
@@ -38,10 +39,8 @@ def _frames(sample: Sample, enough: int | None) -> Iterator[Pixels]:
 
 
 def _face(image: Pixels, sample: Sample, locate: Locate | None) -> Face | None:
-    if sample.box_xyxy:
-        box = checked_box(sample.box_xyxy, image.shape)
-        return find_face_in(locate, image, box) if locate else Face(box)
-    if locate is None:
+    if locate is None and not sample.box_xyxy:
         raise InputError("it has no box, and there is no locator to find its face")
-    faces = find_faces(locate, image)
-    return faces[0] if len(faces) == 1 or (faces and sample.label == "bona_fide") else None
+    boxes = [sample.box_xyxy] if sample.box_xyxy else None
+    seen = observe(Picture(image), locate, boxes_xyxy=boxes)
+    return seen[0].face if len(seen) == 1 or (seen and sample.label == "bona_fide") else None

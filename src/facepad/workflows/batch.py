@@ -1,35 +1,18 @@
 """Checking many files, where one bad file must not stop the rest."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from pathlib import Path
-from typing import Any, Literal
 
 from facepad.faces.finding import BoxLike
 from facepad.model.archive import model_digest
 from facepad.model.card import Strictness
 from facepad.model.pipeline import FacePolicy, Model
-from facepad.model.results import Result
+from facepad.model.results import Failure, Result
 from facepad.runtime.errors import InputError
 from facepad.runtime.parallel import map_in_order
 from facepad.workflows.annotate import annotate, output_stems
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A file that could not be checked. Like any result but `bona_fide`, it is false."""
-
-    source: str
-    message: str
-    verdict: Literal["error"] = "error"
-
-    def __bool__(self) -> bool:
-        return False
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"score": None, "reasons": [], "faces": []}
-
 
 Outcome = Result | Failure
 
@@ -64,7 +47,7 @@ class CheckJob:
             if annotated_stem:
                 annotate(path, result, self.folder / annotated_stem)
         except InputError as error:
-            return Failure(source, str(error))
+            return Failure.of(source, error)
         return replace(result, source=source)
 
 

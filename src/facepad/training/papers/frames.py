@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from facepad.datasets import Dataset, Sample, Split
 from facepad.faces.aligned import PLAIN, AlignedCrop, View
 from facepad.faces.face import Face
-from facepad.faces.finding import checked_box, find_faces
 from facepad.faces.landmarks import POINTS, Landmarker
 from facepad.faces.locator import Locator
+from facepad.faces.observation import observe
 from facepad.faces.yunet import YuNet
 from facepad.media.discovery import is_video
-from facepad.media.pictures import read_picture
+from facepad.media.pictures import Picture, read_picture
 from facepad.media.video import sample_frames
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.errors import DataError, InputError
@@ -84,14 +84,14 @@ class Finder:
         return frames
 
     def face(self, image_rgb: Pixels, sample: Sample) -> Face | None:
-        if sample.box_xyxy:
-            try:
-                return Face(checked_box(sample.box_xyxy, image_rgb.shape))
-            except InputError as error:
-                raise DataError(f"{sample.path}: {error}") from error
-        if self.locator is None:
+        if self.locator is None and not sample.box_xyxy:
             raise DataError(f"{sample.path} has no box, and there is no locator to find its face")
-        return next(iter(find_faces(self.locator, image_rgb)), None)
+        locate, boxes = (None, [sample.box_xyxy]) if sample.box_xyxy else (self.locator, None)
+        try:
+            seen = observe(Picture(image_rgb), locate, boxes_xyxy=boxes, most=1)
+        except InputError as error:
+            raise DataError(f"{sample.path}: {error}") from error
+        return seen[0].face if seen else None
 
     def _rows(self, chunk: list[tuple[Sample, int | None]]) -> Floats:
         """(N, 69, 2): the sample's place in the chunk and the frame's number, then landmarks."""

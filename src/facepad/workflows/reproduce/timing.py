@@ -47,6 +47,7 @@ def time_stages(
         for stage in names:
             spent[stage].append(0.0)
         face, values = timed("Locating", finder.face, image, frame.sample), {}
+        face = timed("Landmarks and crops", finder.landmarker.mark, image, face)
         for name, feature in features.items():
             crop = timed("Landmarks and crops", feature.crop, image, face)[np.newaxis]
             values[name] = timed(name.upper(), feature.extractor, crop)

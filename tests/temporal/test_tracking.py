@@ -1,7 +1,19 @@
+import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facepad.faces.tracking import Tracker
+from facepad import FaceResult
+from facepad.media.pictures import Picture
+from facepad.temporal import tracking
+
+WALL = np.zeros((160, 520, 3), np.uint8)
+
+
+class Tracker(tracking.Tracker):
+    def update(self, boxes, time, image=WALL):
+        faces = [FaceResult(box, "bona_fide", 0.9) for box in boxes]
+        return [sighting.track for sighting in super().update(Picture(image), faces, time)]
 
 
 def at(x, side=100):
@@ -37,3 +49,13 @@ def test_two_faces_in_a_frame_never_share_a_number(frames):
     tracker = Tracker()
     for index, boxes in enumerate(frames):
         assert len(set(tracker.update(boxes, index / 5))) == len(boxes)
+
+
+@pytest.mark.parametrize(("restless", "last"), [(0.02, 1), (0.25, 0)])
+def test_a_sudden_change_of_look_is_a_cut_unless_the_face_was_restless(restless, last):
+    chance, tracker = np.random.default_rng(0), Tracker()
+    face = chance.normal(size=(8, 8, 3))
+    looks = [face + change * chance.normal(size=face.shape) for change in [restless] * 4 + [0.6]]
+    images = [(128 + 30 * look).astype(np.uint8).repeat(8, 0).repeat(8, 1) for look in looks]
+    tracks = [tracker.update([at(0, 64)], step / 5, image) for step, image in enumerate(images)]
+    assert tracks == [[0]] * 4 + [[last]]

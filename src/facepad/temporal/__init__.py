@@ -1,0 +1,1 @@
+"""Many pictures: following faces, weighing the evidence on them, clips and streams."""
