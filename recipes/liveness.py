@@ -27,9 +27,9 @@ from facepad.training.finetune.lessons import prepare_lessons
 from facepad.training.finetune.views import scene_view, texture_view
 from facepad.training.loop import Run
 
-LARGE = Settings(steps=450)
-SMALL = Settings(TEXTURE.backbone, 128, steps=1300, rate=5e-4, frozen_stages=3)
-TAUGHT_BATCHES = 260
+LARGE = Settings(steps=400)
+SMALL = Settings(TEXTURE.backbone, 128, steps=1100, rate=5e-4, frozen_stages=3)
+TAUGHT_BATCHES, BASE_BATCHES = 220, 260
 BASE_LARGE, BASE_SMALL = replace(LARGE, steps=380), replace(SMALL, steps=1800, rate=8e-4)
 
 
@@ -39,7 +39,7 @@ def train_base(examples: list[Example], work: Path) -> None:
     pools = scene_pools(examples)
     large = finetune(pools, scene_view, BASE_LARGE, run, "teacher")
     _save(large, work / "base-large.pt")
-    small = distil(prepare_lessons(large, pools, TAUGHT_BATCHES, run), BASE_SMALL, run)
+    small = distil(prepare_lessons(large, pools, BASE_BATCHES, run), BASE_SMALL, run)
     _save(small, work / "base-small.pt")
 
 

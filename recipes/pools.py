@@ -66,7 +66,7 @@ def scene_pools(examples: list[Example]) -> list[Pool]:
 
 def texture_pools(examples: list[Example]) -> list[Pool]:
     attacks, things = _others(examples)
-    return with_recaptured(_live(examples), [Pool(attacks, 0.7), Pool(things, 1.6)])
+    return with_recaptured(_live(examples), [Pool(attacks, 0.7), Pool(things, 1.4, anywhere=True)])
 
 
 def labelled_shot(entry: Entry) -> Shot:

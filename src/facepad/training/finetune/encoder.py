@@ -22,14 +22,14 @@ class Settings:
 
     backbone: str = "timm/vit_small_patch14_dinov2.lvd142m"
     size: int = 154
-    steps: int = 750
+    steps: int = 500
     batch_size: int = 32
     rate: float | None = None
     frozen_stages: int = 5
     """How many of the backbone's first stages, counting the stem, do not learn."""
 
 
-TEXTURE = Settings("timm/mobilenetv3_large_100.ra_in1k", 96, steps=1000, rate=7e-4, frozen_stages=1)
+TEXTURE = Settings("timm/mobilenetv3_large_100.ra_in1k", 96, steps=800, rate=7e-4, frozen_stages=1)
 _SKIPPED_PATCHES = 0.35  # A transformer learns from the rest of each view, in much less time.
 
 

@@ -26,6 +26,8 @@ class Pool:
     share: float
     simulate: Simulate | None = None
     answers: Answers = (0, np.nan)
+    anywhere: bool = False
+    """The pictures show things, so any place in them can stand in for a face."""
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -35,7 +37,11 @@ class Pool:
         """A shot that is not yet simulated, and the answers for it once it is."""
         example = self.examples[int(np.searchsorted(self._cumulative[:-1], rng.random()))]
         real = (1, 1) if example.live else (0, np.nan)
-        return example.shot(), self.answers if self.simulate else real
+        shot = example.shot()
+        if self.anywhere:
+            move = shot.extent * rng.uniform(0.25, 0.75, 2) - shot.face.centre
+            shot = Shot(shot.image, shot.face.moved(*move.astype(int).tolist()))
+        return shot, self.answers if self.simulate else real
 
 
 def pick(pools: Sequence[Pool], rng: np.random.Generator) -> Pool:
