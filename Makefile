@@ -41,6 +41,7 @@ models: export MALLOC_MMAP_MAX_ := 0
 models: export MALLOC_TRIM_THRESHOLD_ := 4000000000
 models: .venv/with-train
 	$(BIN)/python recipes/locator.py "$(LISTS)" "$(DATA)" "$(WORK)"
+	$(BIN)/python recipes/cover.py "$(LISTS)" "$(DATA)" "$(WORK)"
 	for fold in A B C; do \
 		$(BIN)/python recipes/liveness.py "$(LISTS)" "$(DATA)" "$(WORK)" --without $$fold || exit; \
 	done

@@ -1,9 +1,8 @@
 """Count the drawings and animals that pass for a live face. No model trains on these pictures.
 
-They come from Debian 12. Unpack these packages into one folder with `dpkg-deb -x`, and there
-unzip 0 A.D.'s public.zip: wesnoth-1.16-data and its campaigns, openclipart-png,
-tuxpaint-stamps-default, flare-game, renpy-demo, renpy-thequestion, 0ad-data, naev-data,
-widelands-data, megaglest-data, freecol and freedroidrpg-data.
+They come from Debian 12. Unpack these packages into one folder with `dpkg-deb -x`:
+wesnoth-1.16-data, openclipart-png, tuxpaint-stamps-default, flare-game, renpy-demo,
+renpy-thequestion and naev-data.
 """
 
 import argparse
@@ -20,14 +19,9 @@ SETS = {
     "Battle for Wesnoth": ["usr/share/games/wesnoth/**/portraits/**/*.png"],
     "Open Clip Art": [f"usr/share/openclipart/png/{x}/**/*.png" for x in ("people", "animals")],
     "Tux Paint": ["usr/share/tuxpaint/stamps/animals/**/*.png"],
-    "0 A.D.": ["art/textures/ui/session/portraits/units/*.dds"],
     "Flare": ["usr/share/games/flare/**/portraits/*.png"],
     "Ren'Py": [f"usr/share/games/renpy/**/{x} *.png" for x in ("eileen", "lucy", "sylvie")],
     "Naev": ["usr/share/naev/dat/gfx/portraits/*/**/*.*"],
-    "Widelands": ["usr/share/games/widelands/data/campaigns/*/pics/*.png"],
-    "MegaGlest": ["usr/share/games/megaglest/**/units/*/images/*.bmp"],
-    "FreeCol": ["usr/share/games/freecol/default/**/foundingFathers/*.size6.jpg"],
-    "FreedroidRPG": ["usr/share/freedroidrpg/data/graphics/droids/*/portrait.png"],
 }
 GROUNDS = ("white", "dimgrey")
 SIZE = (512, 512)

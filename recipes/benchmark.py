@@ -31,12 +31,13 @@ def read_benchmark(lists: Path, data: Path) -> list[Case]:
 
 
 def error_counts(cases: Sequence[Case], accepted: Sequence[bool]) -> dict[str, list[int]]:
-    """[errors, files] for each "source label"."""
+    """[errors, files] for each "source label" and "source label group"."""
     counts: dict[str, list[int]] = defaultdict(lambda: [0, 0])
     for case, passed in zip(cases, accepted, strict=True):
-        row = counts[f"{case.entry.source} {case.entry.label}"]
-        row[0] += int(passed != case.live)
-        row[1] += 1
+        key = f"{case.entry.source} {case.entry.label}"
+        for name in {key, f"{key} {case.entry.group}".strip()}:
+            counts[name][0] += int(passed != case.live)
+            counts[name][1] += 1
     return dict(sorted(counts.items()))
 
 
@@ -45,22 +46,23 @@ def rates(counts: dict[str, list[int]], sources: Sequence[str]) -> dict[str, flo
     result = {}
     for name, label in (("BPCER", "bona_fide"), ("APCER", "attack")):
         rows = [counts[key] for source in sources if (key := f"{source} {label}") in counts]
-        errors, files = np.array(rows).T
-        result[name] = float(np.average(errors / files, weights=np.minimum(files, FULL_WEIGHT)))
-    return result | {"ACER": (result["BPCER"] + result["APCER"]) / 2}
+        if rows:
+            errors, files = np.array(rows).T
+            result[name] = float(np.average(errors / files, weights=np.minimum(files, FULL_WEIGHT)))
+    return result | ({"ACER": sum(result.values()) / 2} if len(result) == 2 else {})
 
 
-def webcams(counts: dict[str, list[int]]) -> list[str]:
-    return sorted({key.split()[0] for key in counts if key.startswith("webcam")})
+def of_kind(counts: dict[str, list[int]], kind: str = "webcam") -> list[str]:
+    return sorted({key.split()[0] for key in counts if key.startswith(kind)})
 
 
 def webcam_rates(cases: Sequence[Case], accepted: Sequence[bool]) -> dict[str, float]:
     counts = error_counts(cases, accepted)
-    return rates(counts, webcams(counts))
+    return rates(counts, of_kind(counts))
 
 
 def webcam_acer_interval(counts: dict[str, list[int]]) -> list[float]:
     """The central 95% of the webcam ACER when the sources are resampled."""
-    sources, rng = webcams(counts), np.random.default_rng(0)
+    sources, rng = of_kind(counts), np.random.default_rng(0)
     draws = [rates(counts, rng.choice(sources, len(sources)))["ACER"] for _ in range(2000)]
     return np.percentile(draws, [2.5, 97.5]).tolist()

@@ -1,15 +1,18 @@
-"""Changes to a picture that should not change its verdict, or should not help an attack."""
+"""Changes to a picture that should neither help an attack nor turn a live face away."""
 
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
 
 from facepad.faces.crops import cut
-from facepad.faces.face import clip_box
+from facepad.faces.face import Face, clip_box
 from facepad.media.resize import scale_by
 from facepad.runtime.arrays import Box, Pixels
 from facepad.training.augment import compress
+from facepad.training.finetune.retouching import blur_background
+from facepad.training.simulation.shot import Shot
 
 Change = Callable[[Pixels, Box], tuple[Pixels, Box | None]]
 """From a picture and its face's box, to a picture and the box to pass with it, if any."""
@@ -22,34 +25,44 @@ def _box(box: Box, scale: float = 1, shift: float = 0) -> Box:
     return left, top, right, bottom
 
 
-def _other_aspect(image: Pixels, box: Box) -> Pixels:
-    """Landscape is cut to 3:4 portrait around the face, and portrait to a square."""
-    height, width = image.shape[:2]
-    size = np.array([height * 3 // 4, height] if width >= height else [width, width])
-    corner = np.clip((np.add(box[:2], box[2:]) - size) // 2, 0, [width, height] - size)
-    return cut(image, (*corner, *(corner + size)))
+def _tight(image: Pixels, box: Box) -> Pixels:
+    return cut(image, clip_box(_box(box, 1.4), image.shape))
 
 
-def tight(image: Pixels, box: Box) -> tuple[Pixels, None]:
-    return cut(image, clip_box(_box(box, 1.4), image.shape)), None
+def _in_bars(shade: int, image: Pixels, _: Box) -> Pixels:
+    return np.pad(image, ((0, 0), (image.shape[1] // 4,) * 2, (0, 0)), constant_values=shade)
 
 
-HARMLESS: dict[str, Change] = {
-    "box moved by 15%": lambda image, box: (image, _box(box, shift=0.15)),
-    "box 15% larger": lambda image, box: (image, _box(box, 1.15)),
-    "box 15% smaller": lambda image, box: (image, _box(box, 0.85)),
-    "mirrored": lambda image, _: (image[:, ::-1], None),
-    "JPEG quality 75": lambda image, _: (compress(image, 75), None),
-    "another aspect ratio": lambda image, box: (_other_aspect(image, box), None),
-    "twice the resolution": lambda image, _: (scale_by(image, 2), None),
-}
+def _times(gain: tuple[float, float, float], image: Pixels, _: Box) -> Pixels:
+    return cv2.transform(image, np.diag(gain))
+
+
+def _whole(change: Callable[[Pixels, Box], Pixels]) -> Change:
+    return lambda image, box: (change(image, box), None)
+
 
 DISGUISES: dict[str, Change] = {
-    "darkened to 35%": lambda image, _: (cv2.convertScaleAbs(image, alpha=0.35), None),
-    "blurred by 2% of the face": lambda image, box: (
-        cv2.GaussianBlur(image, (0, 0), 0.02 * (box[2] - box[0])),
-        None,
+    "as they are": _whole(lambda image, _: image),
+    "cropped to 1.4 times the face": _whole(_tight),
+    "shrunk to half": _whole(lambda image, _: scale_by(image, 0.5)),
+    "darkened to 35%": _whole(partial(_times, (0.35, 0.35, 0.35))),
+    "JPEG quality 40": _whole(lambda image, _: compress(image, 40)),
+    "blurred by 2% of the face": _whole(
+        lambda image, box: cv2.GaussianBlur(image, (0, 0), 0.02 * (box[2] - box[0]))
     ),
-    "grey": lambda image, _: (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), None),
-    "shrunk to half": lambda image, _: (scale_by(image, 0.5), None),
+}
+
+ORDINARY: dict[str, Change] = DISGUISES | {
+    "black bars": _whole(partial(_in_bars, 0)),
+    "white bars": _whole(partial(_in_bars, 255)),
+    "turned 10 degrees, with black corners": _whole(
+        lambda image, box: Shot(image, Face(box)).turned(10, cv2.BORDER_CONSTANT).image
+    ),
+    "a blurred background": _whole(
+        lambda image, box: blur_background(Shot(image, Face(box)), np.random.default_rng(0)).image
+    ),
+    "1.8 times too bright": _whole(partial(_times, (1.8, 1.8, 1.8))),
+    "a blue cast": _whole(partial(_times, (0.8, 0.95, 1.2))),
+    "mirrored": _whole(lambda image, _: image[:, ::-1]),
+    "a caller's box, 15% off": lambda image, box: (image, _box(box, shift=0.15)),
 }

@@ -3,64 +3,72 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from benchmark import FOLDS, Case, error_counts, read_benchmark, webcam_acer_interval, webcam_rates
-from changes import DISGUISES, HARMLESS, Change, tight
+from benchmark import (
+    FOLDS,
+    Case,
+    error_counts,
+    of_kind,
+    rates,
+    read_benchmark,
+    webcam_acer_interval,
+    webcam_rates,
+)
+from changes import DISGUISES, ORDINARY, Change
 from corpus import corpus_parser
 from matplotlib.figure import Figure
+from pools import labelled_shot
 
 import facepad
 from facepad.cli.common import track
-from facepad.media.pictures import read_picture
-from facepad.metrics import error_rates
 from facepad.model.loading import SHIPPED
+from facepad.runtime.arrays import evenly
 from facepad.runtime.parallel import map_in_order
 
 RESULTS = Path(__file__).with_name("results.json")
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
+LIVE_PICTURES = 240
 Row = dict[str, Any]
 
 
-def run_check(model: Path, cases: Sequence[Case], *options: str) -> list[Row]:
-    """The lines of `facepad check`, which are kept beside the model."""
-    output = model.with_suffix(".jsonl")
-    command = [sys.executable, "-m", "facepad", "check", "--model", model, *options]
-    paths = [case.entry.path for case in cases]
-    done = subprocess.run([*command, "--output", output, "--force", *paths], check=False)
-    if done.returncode not in (0, 1):
-        sys.exit(f"facepad check failed with {model}")
+def run_check(model: Path, fold: str, cases: Sequence[Case]) -> list[Row]:
+    """The lines of `facepad check`, which are kept beside the model for a later run."""
+    output = model.with_suffix(f".{fold}.jsonl")
+    if not output.exists() or output.stat().st_mtime < model.stat().st_mtime:
+        options = ["--faces", "largest"] if fold == "nuaa" else []  # Bystanders appear there.
+        command = [sys.executable, "-m", "facepad", "check", "--model", model, *options]
+        paths = [case.entry.path for case in cases]
+        done = subprocess.run([*command, "--output", output, "--force", *paths], check=False)
+        if done.returncode not in (0, 1):
+            sys.exit(f"facepad check failed with {model}")
     return [json.loads(line) for line in output.read_text().splitlines()]
 
 
 def accuracy(cases: list[Case], accepted: list[bool]) -> Row:
     counts = error_counts(cases, accepted)
-    groups: dict[str, list[int]] = {}
-    for case, passed in zip(cases, accepted, strict=True):
-        if case.entry.kind == "studio":
-            errors, files = groups.get(case.entry.group, (0, 0))
-            groups[case.entry.group] = [errors + (not passed), files + 1]
-    by_fold = {
-        fold: webcam_rates(
-            [case for case in cases if case.entry.fold == fold],
-            [
-                passed
-                for case, passed in zip(cases, accepted, strict=True)
-                if case.entry.fold == fold
-            ],
-        )
-        for fold in FOLDS
-    }
+    folds = {case.entry.source: case.entry.fold for case in cases}
     return {
-        "webcam": webcam_rates(cases, accepted),
+        **{kind: rates(counts, of_kind(counts, kind)) for kind in ("webcam", "door", "nuaa")},
         "webcam_acer_interval": webcam_acer_interval(counts),
-        "webcam_by_fold": by_fold,
-        "errors_and_files": counts,
-        "studio_errors_and_files": groups,
+        "webcam_by_fold": {
+            fold: rates(counts, [source for source in of_kind(counts) if folds[source] == fold])
+            for fold in FOLDS
+        },
+        "errors_and_files": {name: "{} of {}".format(*row) for name, row in counts.items()},
     }
+
+
+def undecided(cases: list[Case], rows: list[Row]) -> Row:
+    """Live files that were not judged, by source and first reason."""
+    pairs = zip(cases, rows, strict=True)
+    found = (f"{c.entry.source} {r['reasons'][0]}" for c, r in pairs if c.live and r["reasons"])
+    return dict(sorted(Counter(found).items()))
 
 
 def by_strictness(models: dict[str, facepad.Model], cases: list[Case], rows: list[Row]) -> Row:
@@ -70,38 +78,31 @@ def by_strictness(models: dict[str, facepad.Model], cases: list[Case], rows: lis
             return bool(model.check(case.entry.path, strictness=strictness))
         return row["score"] is not None and row["score"] >= model.threshold_for(strictness)
 
+    pairs = [pair for pair in zip(cases, rows, strict=True) if pair[0].entry.kind == "webcam"]
     return {
-        name: webcam_rates(cases, [accepted(*pair, name) for pair in zip(cases, rows, strict=True)])
+        name: webcam_rates([case for case, _ in pairs], [accepted(*pair, name) for pair in pairs])
         for name in models["A"].thresholds
     }
 
 
 def robustness(models: dict[str, facepad.Model], cases: list[Case]) -> Row:
-    """Verdicts on changed copies of the benchmark's pictures."""
+    """How many pictures pass once changed. Live ones are thinned evenly."""
 
-    def verdicts(case: Case) -> dict[str, str]:
-        image, (x, y, w, h) = read_picture(case.entry.path), case.entry.faces[0][:4]
-        changes: dict[str, Change] = {"plain": lambda image, _: (image, None), "tight": tight}
-        changes |= HARMLESS | ({} if case.live else DISGUISES)
-        changed = {name: change(image, (x, y, x + w, y + h)) for name, change in changes.items()}
+    def passes(changes: dict[str, Change], case: Case) -> dict[str, bool]:
+        image, face = labelled_shot(case.entry)
         check = models[case.entry.fold].check
-        return {name: check(new, box_xyxy=box).verdict for name, (new, box) in changed.items()}
+        changed = {name: change(image, face.box_xyxy) for name, change in changes.items()}
+        return {name: bool(check(new, box_xyxy=box)) for name, (new, box) in changed.items()}
 
+    result = {}
     stills = [case for case in cases if case.entry.faces]
-    rows = list(track(map_in_order(verdicts, stills), "Changing pictures", len(stills)))
-    attacks = [row for case, row in zip(stills, rows, strict=True) if not case.live]
-    return {
-        "pictures": len(stills),
-        "webcam_acer": {
-            name: webcam_rates(stills, [row[name] == "bona_fide" for row in rows])["ACER"]
-            for name in ("plain", "tight")
-        },
-        "same_verdict": {n: float(np.mean([r[n] == r["plain"] for r in rows])) for n in HARMLESS},
-        "attacks": len(attacks),
-        "attacks_accepted": {
-            name: sum(row[name] == "bona_fide" for row in attacks) for name in ("plain", *DISGUISES)
-        },
-    }
+    for name, chosen, changes in (
+        ("live", evenly([case for case in stills if case.live], LIVE_PICTURES), ORDINARY),
+        ("attacks", [case for case in stills if not case.live], DISGUISES),
+    ):
+        rows = list(track(map_in_order(partial(passes, changes), chosen), name, len(chosen)))
+        result[name] = {"pictures": len(rows)} | {n: sum(row[n] for row in rows) for n in changes}
+    return result
 
 
 def reliability(cases: list[Case], rows: list[Row], axes: Any, name: str) -> float:
@@ -122,38 +123,28 @@ def reliability(cases: list[Case], rows: list[Row], axes: Any, name: str) -> flo
     return error
 
 
-def nuaa(model: Path, cases: list[Case]) -> Row:
-    rows = run_check(model, cases, "--faces", "largest")
-    accepted = np.array([row["verdict"] == "bona_fide" for row in rows], float)
-    live = np.array([case.live for case in cases])
-    rates = error_rates(accepted[live], accepted[~live], 0.5)
-    return {"BPCER": rates.bpcer, "APCER": rates.apcer_max, "ACER": rates.acer}
-
-
 def main() -> None:
     parser = corpus_parser(__doc__)
     parser.add_argument("work", type=Path, help="the folder that liveness.py filled")
     args = parser.parse_args()
     everything = read_benchmark(args.lists, args.data)
-    folds = {fold: [c for c in everything if c.entry.fold == fold] for fold in (*FOLDS, "nuaa")}
-    cases = [case for fold in FOLDS for case in folds[fold]]
+    folds = {f: [c for c in everything if c.entry.fold == f] for f in (*FOLDS, "test", "nuaa")}
+    cases = [case for fold in folds.values() for case in fold]
+    unseen = [case for fold in FOLDS for case in folds[fold]]
     results = {"silent_face": accuracy(cases, [case.silent_face >= 0.5 for case in cases])}
     figure = Figure((5, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], "--", color="grey")
     for name in SHIPPED:
-        files = {fold: args.work / f"{name}-without-{fold}.facepad" for fold in FOLDS}
-        models = {fold: facepad.load(path) for fold, path in files.items()}
-        rows = [row for fold in FOLDS for row in run_check(files[fold], folds[fold])]
-        live = [row for case, row in zip(cases, rows, strict=True) if case.live]
+        files = {f: args.work / f"{name}{f'-without-{f}' * (f in FOLDS)}.facepad" for f in folds}
+        models = {fold: facepad.load(files[fold]) for fold in FOLDS}
+        rows = [row for fold in folds for row in run_check(files[fold], fold, folds[fold])]
         results[name] = accuracy(cases, [row["verdict"] == "bona_fide" for row in rows]) | {
-            "live_undecided_and_files": [sum(r["verdict"] == "undecided" for r in live), len(live)],
-            "strictness": by_strictness(models, cases, rows),
-            "calibration_error": reliability(cases, rows, axes, name),
-            "nuaa": nuaa(args.work / f"{name}.facepad", folds["nuaa"]),
+            "live_undecided": undecided(cases, rows),
+            "strictness": by_strictness(models, unseen, rows[: len(unseen)]),
+            "calibration_error": reliability(unseen, rows[: len(unseen)], axes, name),
+            "changed_pictures_that_pass": robustness(models, unseen),
         }
-        if name == "default":
-            results[name]["robustness"] = robustness(models, cases)
     axes.set(xlabel="Mean score", ylabel="Share that is live", title="Scores on unseen cameras")
     axes.legend()
     figure.savefig(PLOT, dpi=110)

@@ -8,6 +8,7 @@ on the test split. Every part is thinned evenly. Any verdict but bona_fide is a 
 import hashlib
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ from facepad.workflows.adapt import Adaptation, adapt
 FOLDS = ("A", "B", "C", "nuaa")
 LEAST_FILES = 100
 ADAPT_FILES, TEST_FILES, OTHER_FILES = 150, 120, 40
-NUAA_ADAPT_FILES, NUAA_TEST_FILES = 500, 1000
+NUAA_ADAPT_FILES, NUAA_TEST_FILES = 200, 500
 """Files of each class, or attacks of each other source."""
 
 
@@ -49,8 +50,9 @@ class Remembering(Network):
 
 def load_base(path: Path) -> facepad.Model:
     base = facepad.load(path)
+    remembering = cache(Remembering)
     features = {
-        name: replace(one, extractor=Embedding(Remembering(one.extractor.network.onnx)))
+        name: replace(one, extractor=Embedding(remembering(one.extractor.network.onnx)))
         if isinstance(one.extractor, Embedding)
         else one
         for name, one in base.features.items()
@@ -77,7 +79,7 @@ def show(
     print(f"{name:10}{cells}{kept}", flush=True)
 
 
-def measure_webcams(base: facepad.Model, fold: list[Entry]) -> list[list[list[float]]]:
+def measure_webcams(base: facepad.Model, fold: list[Entry], most: int) -> list[list[list[float]]]:
     """For each source, its figures before and after."""
     stills = by_source_and_label([entry for entry in fold if not is_video(entry.path)])
     groups = {(group[0].source, group[0].label): group for group in stills}
@@ -89,7 +91,7 @@ def measure_webcams(base: facepad.Model, fold: list[Entry]) -> list[list[list[fl
         classes = [groups.get((source, label), []) for label in ("attack", "bona_fide")]
         if classes[0][0].kind != "webcam" or min(map(len, classes)) < LEAST_FILES:
             continue
-        first = [e for files in classes for e in evenly(files[: len(files) // 3], ADAPT_FILES)]
+        first = [e for files in classes for e in evenly(files[: len(files) // 3], most)]
         samples = [Sample(e.path, e.label, e.species) for e in first]  # type: ignore[arg-type]
         try:
             done = adapt(base, Dataset(source, samples), source)
@@ -128,8 +130,12 @@ def main() -> None:
     parser.add_argument("models", type=Path, help="the folder with NAME-without-FOLD.facepad")
     parser.add_argument("--name", default="default")
     parser.add_argument("--fold", nargs="+", choices=FOLDS, default=FOLDS)
+    parser.add_argument("--files", type=int, default=ADAPT_FILES, help="of each class, to adapt on")
     args = parser.parse_args()
-    paths = {fold: args.models / f"{args.name}-without-{fold}.facepad" for fold in args.fold}
+    paths = {
+        fold: args.models / f"{args.name}{'' if fold == 'nuaa' else f'-without-{fold}'}.facepad"
+        for fold in args.fold
+    }
     if missing := [str(path) for path in paths.values() if not path.is_file()]:
         parser.error(f"missing {', '.join(missing)}")
     cv2.setNumThreads(1)
@@ -142,7 +148,9 @@ def main() -> None:
         row
         for fold, path in paths.items()
         if fold != "nuaa"
-        for row in measure_webcams(load_base(path), [e for e in corpus if e.fold == fold])
+        for row in measure_webcams(
+            load_base(path), [e for e in corpus if e.fold == fold], args.files
+        )
     ]
     if figures:
         show(f"mean of {len(figures)}", *np.mean(figures, axis=0), None)

@@ -19,7 +19,7 @@ def main() -> None:
     for name in SHIPPED:
         model = facepad.load(work / f"{name}.facepad")
         measured = [
-            Measurement(f"development figure, 17 unseen webcams, strictness {strictness}", rates)
+            Measurement(f"development figure, unseen webcams, strictness {strictness}", rates)
             for strictness, rates in results[name]["strictness"].items()
         ]
         nuaa = "development figure, NUAA test split, largest face"

@@ -21,8 +21,8 @@ from facepad.runtime.network import Device, providers_for
 SHIPPED = ("default", "fast")
 WEIGHTS = Path(__file__).with_name("weights")
 SHIPPED_TERMS = (
-    "The shipped weights were trained on public pictures, most with no stated licence and some "
-    "(NUAA) for research only. For commercial use, train on data that you have the rights to."
+    "The shipped weights were trained on public pictures, many with no stated licence and some "
+    "under share-alike terms. For commercial use, train on data that you have the rights to."
 )
 
 
