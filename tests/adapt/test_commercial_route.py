@@ -73,4 +73,4 @@ def test_finetune_with_yunet(portrait, blue_portrait, save_picture, tmp_path, mo
     assert model.check(dotted(blue_portrait)).verdict == "attack"
     assert model.check(portrait).reasons == ("no_face",)
     terms = " ".join(model.card.terms)
-    assert "YuNet" in terms and "NUAA" not in terms
+    assert "YuNet" in terms and "no stated licence" not in terms and not model.gate.cover

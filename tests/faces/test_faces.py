@@ -48,6 +48,26 @@ def test_the_gate_names_each_flaw(portrait, change, box, flaws):
     assert Gate()(change(portrait), Face(box)) == flaws
 
 
+def test_a_coloured_clock_does_not_make_a_grey_picture_a_colour_one(portrait):
+    grey = cv2.cvtColor(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    stamped = cv2.putText(grey.copy(), "2027-01-04", (5, 25), 0, 0.7, (255, 255, 0), 2)
+    print_in_a_room = portrait.copy()
+    print_in_a_room[40:220, 90:240] = grey[40:220, 90:240]
+    flaws = [
+        Gate(needs_colour=True)(image, Face(BOX)) for image in (grey, stamped, print_in_a_room)
+    ]
+    assert flaws == [("no_colour",), ("no_colour",), ()]
+
+
+@pytest.mark.parametrize("width", [60, 80])
+def test_the_locator_finds_a_distant_face_in_1080p(portrait, width):
+    small = scale_by(portrait, width / (BOX[2] - BOX[0]))
+    frame = np.full((1080, 1920, 3), 110, np.uint8)
+    frame[500 : 500 + len(small), 1300 : 1300 + len(small)] = small
+    (face,) = find_faces(facepad.load().locator, frame)
+    assert face.width == pytest.approx(width, rel=0.2)
+
+
 @pytest.mark.parametrize("text", ["1,2,3,4", "[1, 2, 3, 4]", "(1 2 3.0 4)"])
 def test_boxes_as_people_type_them(text):
     assert parse_box(text) == [1, 2, 3, 4]

@@ -9,15 +9,15 @@ from facepad.faces.crops import cut
 from facepad.faces.face import Face
 from facepad.media.resize import resize
 from facepad.training.drawing import simulate_artwork, simulate_drawing
-from facepad.training.finetune.examples import Example
-from facepad.training.finetune.retouching import move, retouch
+from facepad.training.finetune.retouching import blur_background, retouch
+from facepad.training.simulation.shot import Shot
 
 BOX = (120, 66, 212, 178)
 SEEDS = st.integers(0, 2**32 - 1)
 
 
-def face_of(example):
-    return resize(cut(example.image_rgb, example.face.box_xyxy), 16, 16).mean(2).ravel()
+def face_of(shot):
+    return resize(cut(shot.image, shot.face.box_xyxy), 16, 16).mean(2).ravel()
 
 
 @pytest.mark.parametrize("simulate", [simulate_drawing, simulate_artwork])
@@ -39,13 +39,11 @@ def test_a_blank_or_cut_off_face_can_be_painted(seed, level, left):
     assert drawn.shape == blank.shape
 
 
+@pytest.mark.parametrize("change", [retouch, blur_background])
 @settings(max_examples=15)
 @given(seed=SEEDS)
-def test_the_box_follows_a_retouched_or_moved_face(portrait, seed):
-    example, rng = Example(portrait, Face(BOX), True, "camera"), np.random.default_rng(seed)
-    green = np.full((9, 9, 3), (0, 255, 0), np.uint8)
-    retouched, moved = retouch(example, rng), move(example, rng, [green])
-    for changed in (retouched, moved):
-        assert np.corrcoef(face_of(changed), face_of(example))[0, 1] > 0.9
-    assert (retouched.live, moved.live) == (True, None)
-    assert moved.image_rgb[0, 0].tolist() == [0, 255, 0]
+def test_retouching_changes_the_picture_and_keeps_the_face(portrait, change, seed):
+    shot = Shot(portrait, Face(BOX))
+    changed = change(shot, np.random.default_rng(seed))
+    assert np.abs(changed.image.astype(int) - portrait).mean() > 1
+    assert np.corrcoef(face_of(changed), face_of(shot))[0, 1] > 0.9

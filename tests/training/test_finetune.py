@@ -11,15 +11,18 @@ import facepad
 from facepad.cli.app import app
 from facepad.faces.face import Face
 from facepad.training.backbones import load_backbone
+from facepad.training.finetune.assembly import scene_features, thresholds
 from facepad.training.finetune.distilling import distil
 from facepad.training.finetune.encoder import Settings
 from facepad.training.finetune.examples import Example, balanced_weights, keep_examples
-from facepad.training.finetune.fitting import finetune, views_for
+from facepad.training.finetune.fitting import exported, finetune
 from facepad.training.finetune.lessons import prepare_lessons
-from facepad.training.finetune.views import Pool
+from facepad.training.finetune.pools import Pool
+from facepad.training.finetune.views import scene_view
 from facepad.training.locator.network import train_locator
 from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
+from facepad.training.simulation.shot import Shot
 
 FACE = Face((120, 66, 212, 178))
 RUN = Run(torch.device("cpu"))
@@ -54,40 +57,46 @@ def test_training_gives_a_model_that_has_learnt(
     model = facepad.load(out)
     assert model.check(portrait, box_xyxy=FACE.box_xyxy)
     assert model.check(blue_portrait, box_xyxy=FACE.box_xyxy).verdict == "attack"
-    assert ("NUAA" in " ".join(model.card.terms)) == (not locator)
+    assert ("no stated licence" in " ".join(model.card.terms)) == (not locator)
+    assert "dev split" in model.thresholds["normal"].data
     with pytest.raises(facepad.InputError, match="--force"):
         CliRunner().invoke(app, command, catch_exceptions=False)
 
 
-def test_a_student_learns_the_three_answers_of_an_exported_transformer(
+def test_a_student_learns_both_answers_of_an_exported_transformer(
     portrait, blue_portrait, backbones
 ):
-    live, attack, drawing, thing = examples = keep_examples(
-        [
-            Example(portrait, FACE, True, ""),
-            Example(blue_portrait, FACE, False, ""),
-            Example(portrait * np.uint8([0, 1, 0]), FACE, None, ""),
-            Example(np.full_like(portrait, (255, 0, 0)), FACE, None, ""),
-        ]
-    )
-    people = Pool([live, attack], 2)
-    pools = [people, Pool([drawing], 1, subject="drawing"), Pool([thing], 1, subject="thing")]
-    large = Settings(backbones["test_vit"], 32, steps=40, batch_size=16, rate=1e-3, frozen_stages=0)
+    shots = [
+        Shot(image, FACE) for image in (portrait, blue_portrait, portrait * np.uint8([0, 1, 0]))
+    ]
+    live, attack = keep_examples([(shots[0], True, ""), (shots[1], False, "")])
+    pools = [Pool([live, attack], 2), Pool([live], 1, lambda *_: shots[2], (np.nan, 0))]
+    large = Settings(backbones["test_vit"], 32, steps=60, batch_size=16, rate=1e-3, frozen_stages=0)
     small = Settings(backbones["test_resnet"], 32, steps=80, frozen_stages=0, rate=5e-3)
-    teacher = finetune([people], large, RUN)
-    lessons = prepare_lessons(teacher, pools, 256, RUN)
-    teacher.head = lessons.heads
-    for encoder in (teacher, distil(lessons, small, RUN)):
-        feature, heads = encoder.parts("x", views_for(pools, large)(np.random.default_rng(0))[0])
-        for head, refused in zip(heads, examples[1:], strict=True):
-            yes, no = (head.margin({"x": feature(x.image_rgb, x.face)}) for x in (live, refused))
-            assert yes > 0 > no
+    teacher = finetune(pools, scene_view, large, RUN, "teacher")
+    for encoder in (teacher, distil(prepare_lessons(teacher, pools, 12, RUN), small, RUN)):
+        trained = exported(encoder, pools)
+        for feature in scene_features("x", trained).values():
+            for answer, refused in enumerate(shots[1:]):
+                head = trained.head("x", answer)
+                yes, no = (head.margin({"x": feature(*shot)}) for shot in (shots[0], refused))
+                assert yes > 0 > no
+        # Squares one above another give their mean embedding.
+        squares = np.random.default_rng(0).integers(0, 256, (3, 32, 32, 3), np.uint8)
+        stacked = trained.embedding(squares.reshape(1, 96, 32, 3))
+        assert stacked[0] == pytest.approx(trained.embedding(squares).mean(0), abs=1e-4)
+
+
+@given(st.floats(0.001, 0.999))
+def test_the_three_thresholds_stay_in_order(normal):
+    low, middle, high = (threshold.value for threshold in thresholds(normal).values())
+    assert 0 < low < middle == normal < high < 1
 
 
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from("abc")), max_size=40))
 def test_sampling_weighs_the_classes_equally(rows):
     examples = [Example(None, FACE, *row) for row in [*rows, (True, "a"), (False, "b")]]
-    weights = balanced_weights(examples, {"a": 3})
+    weights = balanced_weights(examples)
     assert weights[[x.live for x in examples]].sum() == pytest.approx(0.5)
 
 
@@ -111,4 +120,5 @@ def test_locator_targets_follow_the_pasted_face_and_the_network_exports():
             int
         )
         assert pixels[at, y, x].mean() > pixels[at].mean()
-    assert train_locator(scenes, 1, RUN, pretrained=False)(np.zeros((90, 200, 3), np.uint8)) == []
+    (locator,) = train_locator([(scenes, 1)], RUN, pretrained=False)
+    assert locator(np.zeros((90, 200, 3), np.uint8)) == []

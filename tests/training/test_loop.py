@@ -69,6 +69,16 @@ def test_an_export_that_differs_from_pytorch_is_refused():
         check_export(Flat(192, 32), network, examples, 0.03)
 
 
+def test_weights_stored_as_bytes_are_computed_in_floats():
+    examples = np.random.default_rng(0).integers(0, 256, (3, 8, 8, 3), np.uint8)
+    net = Flat(192, 64, bias=False)
+    network = export(net, examples, "bytes")
+    assert len(network.onnx) < 192 * 64 * 1.2
+    check_export(net, network, examples, 0.01)
+    # With integer arithmetic, the other rows of a batch would set each one's rounding.
+    assert network.run(examples)[0][:1] == pytest.approx(network.run(examples[:1])[0], abs=1e-3)
+
+
 def test_a_full_disk_is_named_and_keeps_the_last_checkpoint(tmp_path):
     resource = pytest.importorskip("resource")
     checkpoint = Checkpoint(tmp_path / "net.pt", 0)
