@@ -26,7 +26,7 @@ from facepad.training.simulation import covers
 
 SETTINGS = Settings("timm/mobilenetv3_small_100.lamb_in1k", 64, steps=1200, frozen_stages=1)
 CROP = WindowCrop(1.25, SETTINGS.size, brighten=True)
-LEAST_MARGIN = -1.0
+LEAST_MARGIN = 0.0
 
 
 def load_cover(work: Path) -> Cover:
