@@ -28,8 +28,8 @@ from facepad.training.finetune.views import scene_view, texture_view
 from facepad.training.loop import Run
 
 LARGE = Settings(steps=400)
-SMALL = Settings(TEXTURE.backbone, 128, steps=1100, rate=5e-4, frozen_stages=3)
-TAUGHT_BATCHES, BASE_BATCHES = 220, 260
+SMALL = Settings(TEXTURE.backbone, 128, steps=900, rate=5e-4, frozen_stages=3)
+TAUGHT_BATCHES, BASE_BATCHES = 180, 260
 BASE_LARGE, BASE_SMALL = replace(LARGE, steps=380), replace(SMALL, steps=1800, rate=8e-4)
 
 
