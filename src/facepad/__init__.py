@@ -1,4 +1,4 @@
-"""Tell a live face from a photo, screen or mask held up to an ordinary camera."""
+"""Tell a live face from a photo or screen held up to an ordinary camera."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

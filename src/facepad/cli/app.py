@@ -1,5 +1,7 @@
 """The `facepad` program."""
 
+import os
+import signal
 import sys
 import warnings
 from io import TextIOWrapper
@@ -17,6 +19,7 @@ from facepad.cli.serve import serve
 from facepad.cli.train import train
 from facepad.cli.watch import watch
 from facepad.runtime.errors import FacepadError
+from facepad.runtime.machine import core_count, cpu_quota
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -49,7 +52,22 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Tell a live face from a photo, screen or mask held up to an ordinary camera."""
+    """Tell a live face from a photo or screen held up to an ordinary camera."""
+
+
+def _unwind(number: int, _: object) -> None:
+    """End as on Ctrl-C, which removes partial and temporary files. A second signal ends at once."""
+    signal.signal(number, signal.SIG_DFL)
+    sys.exit(128 + number)
+
+
+def _prepare_process() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _unwind)
+    if cpu_quota():  # PyTorch, BLAS and Numba would start a thread for each of the host's cores.
+        for variable in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+            os.environ.setdefault(variable, str(core_count()))
 
 
 def main() -> None:
@@ -57,6 +75,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # A name that the terminal cannot show is escaped.
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # A file's fault is on its own line.
+    _prepare_process()
     try:
         app()
     except (FacepadError, OSError) as error:

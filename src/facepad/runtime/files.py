@@ -9,13 +9,22 @@ from typing import BinaryIO
 
 from facepad.runtime.errors import InputError
 
+USUAL, PRIVATE = 0o666, 0o600
+"""A file's permissions, before the umask: anybody's, or its owner's alone."""
+
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a hidden sibling of `path` with its suffix, which replaces `path` on success."""
+def atomic_path(path: Path, mode: int = USUAL) -> Iterator[Path]:
+    """Yield a hidden sibling of `path` with its suffix, which replaces `path` on success.
+
+    Others get no permission that `mode` lacks, or that the replaced file denied them.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}")
+    if path.exists():
+        mode &= path.stat().st_mode
     try:
+        partial.touch(mode & USUAL | PRIVATE, exist_ok=False)
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
@@ -25,10 +34,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, mode: int = USUAL) -> Iterator[BinaryIO]:
     """Yield a binary file that replaces `path` once it is whole."""
-    with atomic_path(path) as partial, partial.open("wb") as file:
+    with atomic_path(path, mode) as partial, partial.open("wb") as file:
         yield file
+
+
+def make_private_folder(folder: Path, exist_ok: bool = True) -> None:
+    """Make `folder`, and any missing above it, for the owner alone."""
+    if not folder.parent.exists() and folder.parent != folder:
+        make_private_folder(folder.parent)
+    folder.mkdir(0o700, exist_ok=exist_ok)
 
 
 def refuse_overwrite(path: Path, force: bool) -> None:

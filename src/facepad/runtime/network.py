@@ -12,9 +12,19 @@ from numpy.typing import NDArray
 
 from facepad.runtime.batching import Batcher
 from facepad.runtime.errors import InputError, ModelFileError
+from facepad.runtime.watching import checkpoint
 
 Device = Literal["auto", "cpu", "cuda"]
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+# A fork waits for this, so that no child inherits a half-open network and its maker's locks.
+_opening = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_opening.acquire,
+        after_in_parent=_opening.release,
+        after_in_child=_opening.release,
+    )
 
 
 class Network:
@@ -30,25 +40,28 @@ class Network:
         self.device = device
         self._session: Any = None
         self._batcher: Batcher | None = None
-        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type["Network"], tuple[bytes, Device]]:
         return Network, (self.onnx, self.device)
 
     def open(self) -> Any:
         """The ONNX Runtime session."""
-        with self._lock:
+        if self._session is not None:
+            return self._session
+        with _opening:
             if self._session is None:
                 providers = providers_for(self.device)
                 with _running():
-                    self._session = _open_session(self.onnx, providers)
-                    self._input = self._session.get_inputs()[0].name
-                    if _CUDA in providers and self._rows_are_independent():
+                    session = _open_session(self.onnx, providers)
+                    self._input = session.get_inputs()[0].name
+                    if _CUDA in providers and self._rows_are_independent(session):
                         self._batcher = Batcher(self._run_now)
+                self._session = session  # Last, since other threads then take no lock.
         return self._session
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         """Return every output of the graph for `batch`."""
+        checkpoint()
         self.open()
         with _running():
             return (self._batcher or self._run_now)(batch)
@@ -57,9 +70,9 @@ class Network:
         outputs: list[NDArray[Any]] = self._session.run(None, {self._input: batch})
         return outputs
 
-    def _rows_are_independent(self) -> bool:
+    def _rows_are_independent(self, session: Any) -> bool:
         """Dynamic quantisation takes one range for a batch, so faces would sway each other."""
-        takes_any_count = not isinstance(self._session.get_inputs()[0].shape[0], int)
+        takes_any_count = not isinstance(session.get_inputs()[0].shape[0], int)
         return takes_any_count and b"DynamicQuantize" not in self.onnx
 
 
@@ -75,8 +88,9 @@ def providers_for(device: Device) -> list[str]:
     """ONNX Runtime's providers for a device. Asking for CUDA without it is an error."""
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"device must be 'auto', 'cpu' or 'cuda', not {device!r}")
-    if device != "cpu" and _cuda_works():
-        return [_CUDA, _CPU]
+    with _opening:
+        if device != "cpu" and _cuda_works():
+            return [_CUDA, _CPU]
     if device == "cuda":
         raise InputError(
             "CUDA was asked for, but ONNX Runtime cannot use it. It needs an NVIDIA GPU, CUDA and "
@@ -103,7 +117,7 @@ def _cuda_works() -> bool:
 def _open_session(onnx: bytes, providers: list[str]) -> Any:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # For a program that imported it before facepad.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4

@@ -1,20 +1,17 @@
 """Work spread over cores or machines, in order and in bounded memory."""
 
-import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from facepad.runtime.extras import require
+from facepad.runtime.machine import core_count as core_count
+from facepad.runtime.watching import watched_by
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_in_order(
@@ -38,14 +35,24 @@ def map_in_order(
     if threads == 1:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(threads)
+    pool, abandoned = ThreadPoolExecutor(threads), threading.Event()
+
+    def stop_if_abandoned() -> None:
+        if abandoned.is_set():  # Or a long video would hold up the exit.
+            raise CancelledError
+
+    def apply(item: T) -> R:
+        with watched_by(stop_if_abandoned):
+            return function(item)
+
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(apply, item))
             if len(pending) >= 4 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)

@@ -33,7 +33,7 @@ _PAGE_HEADERS = {
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
-_DESCRIPTION = """Tell a live face from a photo, screen or mask. Only `bona_fide` is a pass.
+_DESCRIPTION = """Tell a live face from a photo or screen. Only `bona_fide` is a pass.
 
 The WebSocket at `/v1/stream` takes one still picture in each binary message, and answers each
 with a `Result` that is steady over the last few frames, or with a `Refusal`."""

@@ -1,0 +1,23 @@
+"""Places in long work where whoever started it may pause or stop it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_watcher: ContextVar[Callable[[], None] | None] = ContextVar("watcher", default=None)
+
+
+def checkpoint() -> None:
+    """Let this thread's watcher, if it has one, wait or raise. Hold no lock when calling this."""
+    if watcher := _watcher.get():
+        watcher()
+
+
+@contextmanager
+def watched_by(watcher: Callable[[], None]) -> Iterator[None]:
+    """Call `watcher` at each checkpoint that this thread reaches."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
