@@ -97,3 +97,9 @@ def test_a_refusal_leaves_nothing_behind(record, portrait, tmp_path, options, me
     with pytest.raises(facepad.InputError, match=message):
         record(*options, images=[0 * portrait])
     assert not list(tmp_path.iterdir())
+
+
+def test_only_the_owner_can_read_a_recording_or_list_its_names(record, poses, tmp_path):
+    record("--subject", "ann", images=poses[:2])
+    made = [tmp_path / "door", *(tmp_path / "door").rglob("*")]
+    assert [path.stat().st_mode & 0o777 for path in sorted(made)] == [0o700] * 4 + [0o600] * 2

@@ -13,6 +13,7 @@ import av
 import numpy as np
 import pytest
 from PIL import Image
+from scripted import video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the limits are Linux's")
 
@@ -93,7 +94,9 @@ def test_a_model_that_unpacks_too_large_is_refused_on_a_small_machine(toy_file, 
 
 @pytest.fixture(scope="module")
 def data(portrait, blue_portrait, save_picture, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("data")
+    folder = tmp_path_factory.mktemp("inputs") / "data"
+    moving = [np.roll(portrait, step, 1) for step in range(10)]
+    folder.with_name("clip.mp4").write_bytes(video(moving))
     for label, pixels in (("bona_fide", portrait), ("attack", blue_portrait)):
         for person in range(4):
             for shift in range(6):
@@ -106,6 +109,7 @@ COMMANDS = {
     "train": lambda data, out: ["train", data, "--out", out / "own.facepad", "--force"],
     "evaluate": lambda data, out: ["evaluate", data, "--out", out],
     "annotate": lambda data, out: ["check", data / "bona_fide" / "person0", "--annotate", out],
+    "annotate a clip": lambda data, out: ["check", data.parent / "clip.mp4", "--annotate", out],
 }
 
 
@@ -116,13 +120,13 @@ def test_a_full_disk_or_a_kill_leaves_earlier_files_whole(name, data, toy_file, 
 
     command = [*COMMANDS[name](data, tmp_path), "--model", toy_file]
     first = run_within({}, *command)
-    before = visible_files()
+    before, entries = visible_files(), set(tmp_path.iterdir())
     assert (first.returncode, bool(before)) == (0, True), first.stderr
 
     full = run_within({"FSIZE": 1000}, *command)
     assert (full.returncode, "Traceback" in full.stderr) == (2, False)
     assert "File too large" in full.stderr
-    assert (visible_files(), len(list(tmp_path.iterdir()))) == (before, len(before))
+    assert (visible_files(), set(tmp_path.iterdir())) == (before, entries)
 
     assert run_within({"FSIZE": 1000}, *command, killed=True).returncode == -signal.SIGXFSZ
     assert visible_files() == before

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scripted import BOX, animation, frame, scripted_model, video
+from scripted import BOX, animation, frame, picture, scripted_model, video
 
 from facepad.media.video import sample_frames
 from facepad.workflows.batch import CheckJob, check_files
@@ -37,3 +37,11 @@ def test_a_turned_clip_with_odd_sides_is_copied_upright(tmp_path):
     )
     assert all(check_files(JOB, [str(path)], tmp_path / "out", threads=1))
     assert next(sample_frames(tmp_path / "out" / "clip.mp4")).rgb.shape == (162, 130, 3)
+
+
+@pytest.mark.parametrize("content", [video("LLL"), picture(frame("L"))], ids=["clip", "picture"])
+def test_the_copy_of_a_private_file_is_private(content, tmp_path):
+    (path := tmp_path / "face").write_bytes(content)
+    path.chmod(0o600)
+    list(check_files(JOB, [str(path)], tmp_path / "out", threads=1))
+    assert [copy.stat().st_mode & 0o777 for copy in (tmp_path / "out").iterdir()] == [0o600]

@@ -10,7 +10,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from facepad.media.colour import rgb_to_srgb
 from facepad.runtime.arrays import Pixels
-from facepad.runtime.files import atomic_write
+from facepad.runtime.files import USUAL, atomic_write
 
 _MOST_BYTES = 2**27  # Pillow reads a longer file piece by piece.
 
@@ -38,7 +38,7 @@ def decode_jpeg(image: Image.Image) -> Pixels | None:
     return rgb_to_srgb(rgb, image.info.get("icc_profile"))
 
 
-def write_jpeg(path: Path, image_rgb: Pixels, quality: int) -> None:
+def write_jpeg(path: Path, image_rgb: Pixels, quality: int, mode: int = USUAL) -> None:
     """Write atomically, with full colour resolution. Pillow's writer overlooks a full disk."""
-    with atomic_write(path) as file:
+    with atomic_write(path, mode) as file:
         file.write(simplejpeg.encode_jpeg(np.ascontiguousarray(image_rgb), quality))

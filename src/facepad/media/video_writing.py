@@ -8,14 +8,15 @@ import av
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from facepad.media.video import Frame
-from facepad.runtime.files import atomic_write
+from facepad.runtime.files import USUAL, atomic_path
 
 _TICKS_PER_SECOND = 1000
 
 
-def write_video(path: Path, frames: Iterable[Frame]) -> None:
+def write_video(path: Path, frames: Iterable[Frame], mode: int = USUAL) -> None:
     """Write H.264 at the first frame's size, keeping each frame's time."""
-    with atomic_write(path) as file, av.open(file, "w", format="mp4") as container:
+    # FFmpeg opens the file itself. PyAV prints the errors of a Python file as tracebacks.
+    with atomic_path(path, mode) as partial, av.open(f"file:{partial}", "w", "mp4") as container:
         stream = container.add_stream("h264", options={"preset": "superfast", "crf": "21"})
         assert isinstance(stream, av.VideoStream)
         codec = stream.codec_context

@@ -33,13 +33,14 @@ def output_stems(files: Iterable[str], folder: Path) -> Iterator[Path]:
 
 
 def annotate(path: str, result: Result, stem: Path) -> None:
-    """Write the annotated copy of `path`, which carries none of its metadata."""
+    """Write the annotated copy of `path`, with none of its metadata and no wider permissions."""
+    mode = Path(path).stat().st_mode
     if isinstance(result, ClipResult):
         from facepad.media.video_writing import write_video  # PyAV is slow to import.
 
-        write_video(Path(f"{stem}.mp4"), _drawn_frames(path, result))
+        write_video(Path(f"{stem}.mp4"), _drawn_frames(path, result), mode)
         return
-    write_jpeg(Path(f"{stem}.jpg"), draw(read_picture(path), result), quality=90)
+    write_jpeg(Path(f"{stem}.jpg"), draw(read_picture(path), result), quality=90, mode=mode)
 
 
 def _drawn_frames(path: str, clip: ClipResult) -> Iterator[Frame]:

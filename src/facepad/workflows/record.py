@@ -26,6 +26,7 @@ from facepad.model.pipeline import Model
 from facepad.model.results import ADVICE, Reason
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError
+from facepad.runtime.files import PRIVATE, make_private_folder
 from facepad.training.labelled_faces import FRAMES_PER_SECOND
 
 Skip = Reason | Literal["several_faces", "near_duplicate"]
@@ -115,7 +116,7 @@ class Recorder:
 
     def _save(self, image: Pixels) -> None:
         if not self.saved:
-            self.folder.mkdir(parents=True)  # Fails, rather than join another run's clip.
+            make_private_folder(self.folder, exist_ok=False)  # Never join another run's clip.
         # Fine texture is evidence, so it must be the camera's and not the encoder's.
-        write_jpeg(self.folder / f"{self.saved + 1:06}.jpg", image, quality=100)
+        write_jpeg(self.folder / f"{self.saved + 1:06}.jpg", image, quality=100, mode=PRIVATE)
         self.saved += 1
