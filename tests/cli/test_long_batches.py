@@ -1,15 +1,18 @@
 """--output, --resume and --scheduler, with real processes on loopback."""
 
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from clusters import dask_cluster, wait_for
+from distributed import Client
 from typer.testing import CliRunner
 
 from facepad import InputError
 from facepad.cli.app import app
+from facepad.workflows.journal import open_journal
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +61,18 @@ def test_an_earlier_output_is_never_lost_or_mixed(check, archive, tmp_path):
     assert output.read_bytes() == whole
 
 
+@pytest.mark.parametrize("option", ["--resume", "--force"])
+def test_a_second_run_on_one_output_is_refused(check, archive, tmp_path, option):
+    output, alias = tmp_path / "results.jsonl", tmp_path / "alias.jsonl"
+    alias.symlink_to(output)
+    with open_journal(output, "settings", [], resume=True) as (add, _):
+        add("first")
+        for name in (output, alias):
+            with pytest.raises(InputError, match="another run is writing"):
+                check(archive, "--output", name, option)
+    assert output.read_text() == "first\n"
+
+
 def test_cuda_without_it_is_a_clear_error(check, archive, monkeypatch):
     monkeypatch.setattr("facepad.runtime.network._cuda_works", lambda: False)
     with pytest.raises(InputError, match="onnxruntime-gpu"):
@@ -68,6 +83,29 @@ def test_cuda_without_it_is_a_clear_error(check, archive, monkeypatch):
 def cluster(tmp_path_factory):
     with dask_cluster(tmp_path_factory.mktemp("cluster")) as started:
         yield started
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_model_on_the_cluster(cluster, archive, toy_file, tmp_path, stop):
+    def models_held():
+        import gc
+
+        gc.collect()
+        return sum(type(thing).__name__ == "CheckJob" for thing in gc.get_objects())
+
+    output = tmp_path / "results.jsonl"
+    command = [sys.executable, "-m", "facepad", "check", *[archive] * 200, "--model", toy_file]
+    with (
+        Client(cluster[0]) as onlooker,
+        subprocess.Popen([*command, "--scheduler", cluster[0], "--output", output]) as run,
+    ):
+        wait_for(lambda: output.exists() and output.stat().st_size)
+        assert any(onlooker.run(models_held).values())
+        run.send_signal(stop)
+        wait_for(
+            lambda: not onlooker.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+        )
+        wait_for(lambda: not any(onlooker.run(models_held).values()))
 
 
 def test_a_worker_killed_midway_loses_and_repeats_no_row(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from facepad.runtime.errors import InputError
 from facepad.runtime.files import atomic_write
+from facepad.runtime.locking import open_exclusively
 
 
 @contextmanager
@@ -17,17 +18,16 @@ def open_journal(
     """Start `path` anew or, with `resume`, keep its whole lines if they are this run's first.
 
     Yields a function that adds a line, and the counts of the verdicts kept. `settings` stands
-    for the model and options, and is kept beside the file.
+    for the model and options, and is kept beside the file. A second run on `path` is refused.
     """
     beside = path.with_name(f"{path.name}.settings")
     earlier: Counter[str] = Counter()
     end = 0
-    if resume and path.exists():
-        if not beside.exists() or beside.read_text() != settings:
-            raise InputError(f"cannot resume {path}: it was made with another model or options")
-        earlier, end = _read_finished(path, iter(sources))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as file:
+    with open_exclusively(path) as file:
+        if resume and path.stat().st_size:
+            if not beside.exists() or beside.read_text() != settings:
+                raise InputError(f"cannot resume {path}: it was made with another model or options")
+            earlier, end = _read_finished(path, iter(sources))
         file.truncate(end)
         with atomic_write(beside) as note:
             note.write(settings.encode())
