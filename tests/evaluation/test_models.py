@@ -48,9 +48,25 @@ def test_several_models_and_data_sets(command, toy, pictures, tmp_path):
     page = (out / "report.html").read_text()
     assert "Across data sets" in page
     assert page.count("data:image/jpeg") == 4
+    assert (out / "report.html").stat().st_mode & 0o777 == 0o600
     assert "Bona fide rejected: 0.4" in page
     with (out / "scores-4.csv").open() as file:
         assert [row["system"] for row in csv.DictReader(file)] == ["two"] * 4
+
+
+def test_a_report_replaces_its_own_files_only(command, toy, pictures, tmp_path):
+    def evaluated(*arguments):
+        status = command("evaluate", *arguments, "--out", out)[0]
+        return status, {path.name for path in out.glob("*.csv")}
+
+    data, out = pictures(SPLIT), tmp_path / "out"
+    out.mkdir()
+    (out / "scores.csv").write_text("mine")
+    assert (evaluated(data)[0], (out / "scores.csv").read_text()) == (2, "mine")
+    assert evaluated(data, "--force", "--target-eer") == (0, {"scores.csv", "scores-dev.csv"})
+    assert evaluated(data) == evaluated("--scores", out / "scores.csv") == (0, {"scores.csv"})
+    (other := tmp_path / "other.csv").write_bytes((out / "scores.csv").read_bytes())
+    assert evaluated("--scores", other) == (0, set())
 
 
 def test_a_target_is_met_on_dev_and_reported_on_test(toy, pictures):
@@ -121,10 +137,10 @@ def test_calibration_never_reads_the_test_split(toy, pictures):
     data = pictures(SPLIT)
     dataset = read_dataset(data)
     (data / "test/real/a.png").unlink()
-    done = calibrate(toy, dataset, Target("apcer", 0.01))
+    done = calibrate(toy, dataset, Target())
     assert done.model.threshold == pytest.approx(0.7)
     assert (done.before.apcer_max, done.after.apcer_max) == (0.5, 0)
-    assert done.model.thresholds["normal"].target == "APCER at most 1%"
+    assert done.model.thresholds["normal"].target == "equal error rates"
     assert "high" not in done.model.thresholds
     assert not any("could not be checked" in note for note in done.notes)
 
@@ -148,6 +164,21 @@ def test_calibration_refuses_data_that_cannot_fix_a_threshold(toy, pictures, sco
         calibrate(toy, read_dataset(pictures(scores)), Target("apcer", 0.01))
 
 
+def test_a_target_needs_data_that_can_show_it(toy, pictures):
+    attacks = {f"fake/{number}": 0.6 for number in range(30)}
+    dataset = read_dataset(pictures(attacks | {"real/a": 0.8}))
+    assert calibrate(toy, dataset, Target("apcer", 0.1)).model.threshold == pytest.approx(0.7)
+    for target in (Target("apcer", 0.09), Target("bpcer", 0.1), Target("apcer", 0)):
+        with pytest.raises(DataError, match="too few dev presentations"):
+            calibrate(toy, dataset, target)
+
+
+def test_calibration_refuses_a_threshold_that_only_adds_errors(toy, pictures):
+    scores = {"real/a": 0.55, "real/b": 0.9, "fake/a": 0.1, "fake/b": 0.7}
+    with pytest.raises(DataError, match="worse than the model's own"):
+        calibrate(toy, read_dataset(pictures(scores)), Target())
+
+
 def test_calibrate_replaces_a_model_only_with_force_and_never_its_input(command, toy, pictures):
     data = pictures(SPLIT)
     (old := data / "old.facepad").write_text("old")
@@ -164,9 +195,10 @@ def test_calibrate_saves_a_model_that_check_obeys(
     paler = (portrait * [0.92, 1, 1]).astype("uint8")
     attack = save_picture(paler, data / "fake/a.png")
     assert facepad.load(toy_file).check(attack)
-    options = "--model", toy_file, "--target-apcer", "1%", "--out", out
-    status, output = command("calibrate", data, *options)
-    assert (status, "Too few dev presentations" in output) == (0, True)
+    options = "--model", toy_file, "--out", out
+    status, output = command("calibrate", data, *options, "--target-apcer", "1%")
+    assert (status, "where it takes 300" in output, out.exists()) == (2, True, False)
+    assert command("calibrate", data, *options)[0] == 0
     model = facepad.load(out)
     assert (model.check(live).verdict, model.check(attack).verdict) == ("bona_fide", "attack")
     assert model.card.terms == ("no terms",)

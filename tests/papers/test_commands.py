@@ -111,6 +111,7 @@ def test_reproducing_hybrid_writes_its_tables_and_a_second_run_trains_nothing(
     command, manifest, tmp_path, monkeypatch
 ):
     arguments = ["reproduce", "hybrid", manifest, "--out", tmp_path, "--quick-steps", 2]
+    arguments += ["--cache", tmp_path / "cache"]
     assert "Feature-level fusion" in command(*arguments)
     first = tables(tmp_path)
     for number in (5, 7, 8, 9):
@@ -166,8 +167,8 @@ def test_reproducing_vote_gives_print_and_video_apart(command, manifest, tmp_pat
     voted = found["Table 3"][-1]
     assert voted["Print: each split"] == voted["Video: each split"] == [0, 0]
     assert voted["Print: published"] is None
-    assert (tmp_path / "det-print.png").exists()
-    assert (tmp_path / "det-video.png").exists()
+    written = {"det-print.png", "det-video.png", "report.json", "report.md"}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == written
     text = (tmp_path / "report.md").read_text()
     assert "all layers trained for 1 epochs" in text
     assert "<b>" not in text

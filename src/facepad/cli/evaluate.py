@@ -14,6 +14,7 @@ from facepad.cli.common import (
     DeviceOption,
     Faces,
     FacesOption,
+    ForceOption,
     LocatorOption,
     SchedulerOption,
     ThreadsOption,
@@ -73,6 +74,7 @@ def evaluate(
     threads: ThreadsOption = None,
     device: DeviceOption = Device.auto,
     scheduler: SchedulerOption = None,
+    force: ForceOption = False,
 ) -> None:
     """Measure error rates, and write scores.csv, metrics.json and report.html.
 
@@ -86,7 +88,7 @@ def evaluate(
         raise InputError("name either DATA or --scores FILE; --dev-scores goes with --scores")
     for_data = model, layout, protocol, per_frame, gallery, locator, scheduler
     if scores and (any(for_data) or split != Split.test or faces != Faces.all):
-        raise InputError("--scores takes only --dev-scores, --threshold, a target and --out")
+        raise InputError("--scores takes only --dev-scores, --threshold, a target, --out, --force")
     require("fit")
 
     from facepad.evaluation.report import prepare_folder, write_report
@@ -95,8 +97,8 @@ def evaluate(
         from facepad.workflows.judge_scores import runs_of_score_files
 
         runs = runs_of_score_files(scores, dev_scores or [], rule)
-        prepare_folder(out, [*scores, *(dev_scores or [])], with_scores=False)
-        summaries = write_report(runs, out, with_scores=False)
+        folder = prepare_folder(out, [*scores, *(dev_scores or [])], with_scores=False, force=force)
+        summaries = write_report(runs, folder, with_scores=False)
     else:
         from facepad.datasets import read_dataset
         from facepad.model.loading import load
@@ -113,11 +115,11 @@ def evaluate(
         names = _distinct([dataset.name for dataset in read], paths)
         datasets = [replace(dataset, name=n) for n, dataset in zip(names, read, strict=True)]
         files = (sample.path for dataset in datasets for sample in dataset.samples)
-        prepare_folder(out, [*paths, *map(Path, sources), *files])
+        folder = prepare_folder(out, [*paths, *map(Path, sources), *files], force=force)
         scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
         runs = workflow.evaluate(models, datasets, rule, split.value, scoring)
         galleries = workflow.galleries(runs, datasets, gallery) if gallery else []
-        summaries = write_report(runs, out, galleries=galleries)
+        summaries = write_report(runs, folder, galleries=galleries)
     _print(summaries)
     print(printable(f"Report: {out / 'report.html'}"))
 

@@ -12,6 +12,7 @@ import typer
 from facepad.cli.common import Device, track
 from facepad.runtime.errors import InputError
 from facepad.runtime.extras import require
+from facepad.runtime.files import make_private_folder
 
 if TYPE_CHECKING:
     from facepad.training.papers.cache import Work
@@ -113,6 +114,8 @@ def work_in(cache: Path | None, beside: Path, device: Device) -> Iterator["Work"
     """Without a `cache` of the user's, work in a hidden folder that goes when the run ends."""
     from facepad.training.papers.cache import Work
 
+    if cache:
+        make_private_folder(cache)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=beside) as folder:
         yield Work(cache or Path(folder), device.value, track=track)
 

@@ -10,6 +10,7 @@ from facepad.cli import paper_options as paper
 from facepad.cli.common import (
     Device,
     DeviceOption,
+    ForceOption,
     SchedulerOption,
     ThreadsOption,
     printable,
@@ -18,7 +19,6 @@ from facepad.cli.common import (
 from facepad.cli.data_options import LayoutOption, NewLocatorOption, ProtocolOption, SeedOption
 from facepad.runtime.errors import InputError
 from facepad.runtime.extras import require
-from facepad.runtime.files import prepare_outputs
 
 
 class Paper(StrEnum):
@@ -55,16 +55,17 @@ def reproduce(
     ] = None,
     cache: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where features are kept. [default: OUT/cache]"),
+        typer.Option(metavar="DIR", help="Keep the face features here, for later runs to reuse."),
     ] = None,
     seed: SeedOption = 0,
     device: DeviceOption = Device.auto,
     threads: ThreadsOption = None,
     scheduler: SchedulerOption = None,
+    force: ForceOption = False,
 ) -> None:
     """Measure a paper's method on a data set, and write its tables and DET curves.
 
-    An interrupted run resumes from the cache. The full schedules take days without a GPU.
+    An interrupted run resumes where it stopped. The full schedules take days without a GPU.
     """
     if repeats if method is Paper.hybrid else frames:
         raise InputError("--frames is an option of hybrid alone, and --repeats of vote alone")
@@ -73,21 +74,24 @@ def reproduce(
 
     dataset, finder = read_dataset(data, layout, protocol), paper.make_finder(locator, landmarks)
 
+    from facepad.runtime.report_folder import ReportFolder
     from facepad.training.papers.cache import Work
     from facepad.training.papers.settings import Options
     from facepad.workflows.reproduce import hybrid, report, vote
+    from facepad.workflows.reproduce.cache import cache_folder
 
     names = [report.MARKDOWN, report.JSON, *hybrid.PLOTS, *vote.PLOTS.values()]
-    inputs = [data, *(sample.path for sample in dataset.samples)]
-    prepare_outputs(out, [out / name for name in names], inputs)
+    folder = ReportFolder(out, lambda name: name.lower() in names, force)
+    folder.prepare([data, *(sample.path for sample in dataset.samples)])
     options = Options(
         backbone, epochs, augment, size, context, layer_decay, frames, quick, quick_steps, seed
     )
-    work = Work(cache or out / "cache", device.value, threads, track, scheduler)
-    if method is Paper.hybrid:
-        result = hybrid.reproduce_hybrid(dataset, finder, options, work)
-    else:
-        result = vote.reproduce_vote(dataset, finder, options, work, repeats or 3)
-    result.write(out)
+    with cache_folder(cache, out, method.value) as kept:
+        work = Work(kept, device.value, threads, track, scheduler)
+        if method is Paper.hybrid:
+            result = hybrid.reproduce_hybrid(dataset, finder, options, work)
+        else:
+            result = vote.reproduce_vote(dataset, finder, options, work, repeats or 3)
+        result.write(folder)
     print(result.tables[0].markdown(), end="\n\n")
     print(printable(f"Wrote {out / report.MARKDOWN}"))

@@ -3,8 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,29 +15,37 @@ from facepad.evaluation.score_file import scores_as_csv
 from facepad.evaluation.scores import Run
 from facepad.evaluation.summary import Summary, summarise
 from facepad.evaluation.wording import merged_notes, percent, percent_range
-from facepad.runtime.files import atomic_path, prepare_outputs
+from facepad.runtime.report_folder import ReportFolder
 
 _REPORT_FILE = re.compile(r"report\.html|metrics\.json|(det|histogram)(-\d+)?\.png", re.IGNORECASE)
 _SCORE_FILE = re.compile(r"scores(-dev)?(-\d+)?\.csv", re.IGNORECASE)
 
 
-def prepare_folder(out: Path, inputs: Iterable[Path], with_scores: bool = True) -> None:
-    """Before the long work, stop if `out` cannot be written or an output would replace an input."""
-    replaced = (
-        entry
-        for entry in out.glob("*")
-        if _REPORT_FILE.fullmatch(entry.name) or (with_scores and _SCORE_FILE.fullmatch(entry.name))
-    )
-    prepare_outputs(out, replaced, inputs)
+def prepare_folder(
+    out: Path, inputs: Sequence[Path], with_scores: bool = True, force: bool = False
+) -> ReportFolder:
+    """Before the long work, stop if the report cannot be written to `out` without a loss."""
+
+    def may_write(name: str) -> bool:
+        return bool(_REPORT_FILE.fullmatch(name) or (with_scores and _SCORE_FILE.fullmatch(name)))
+
+    def also_stale(name: str) -> bool:  # Score files stay while the report is made from one.
+        return bool(_SCORE_FILE.fullmatch(name)) and not any(
+            path.resolve().parent == out.resolve() for path in inputs
+        )
+
+    folder = ReportFolder(out, may_write, force, also_stale)
+    folder.prepare(inputs)
+    return folder
 
 
 def write_report(
     runs: Sequence[Run],
-    out: Path,
+    folder: ReportFolder,
     with_scores: bool = True,
     galleries: Sequence[Sequence[Mistake]] = (),
 ) -> list[Summary]:
-    """Write every file into `out`. None replaces an earlier one until all are written."""
+    """Replace the report in `folder`. One that shows faces is for its owner alone."""
     summaries = [summarise(run) for run in runs]
     datasets = list(dict.fromkeys(run.dataset for run in runs))
     dets = [det_png([run for run in runs if run.dataset == name]) for name in datasets]
@@ -55,9 +62,7 @@ def write_report(
         contents |= _score_files("scores", runs, dev=False)
     if with_scores and any(run.dev for run in runs):
         contents |= _score_files("scores-dev", runs, dev=True)
-    with ExitStack() as together:
-        for name, content in contents.items():
-            together.enter_context(atomic_path(out / name)).write_bytes(content)
+    folder.write(contents, private=["report.html"] if any(galleries) else [])
     return summaries
 
 

@@ -42,13 +42,15 @@ class Target:
 
     def notes(self, dev: Scores) -> list[str]:
         """The notes of `dev`, and a warning if it is too small to show that the target is met."""
+        if shortfall := self.shortfall(dev):
+            return [*dev.notes, f"Too few {shortfall}. Expect a higher rate on new data."]
+        return list(dev.notes)
+
+    def shortfall(self, dev: Scores) -> str | None:
+        """What `dev` has too few of to show that the target is met, if anything."""
         classes = {"apcer": dev.attacks, "bpcer": {"bona fide": dev.live}}.get(self.kind, {})
         few = [f"{s.size:,} {n}" for n, s in classes.items() if not enough_for(self.rate, s.size)]
         if not few:
-            return list(dev.notes)
+            return None
         needed = f"{np.ceil(3 / self.rate):,.0f} or more" if self.rate else "infinitely many"
-        return [
-            *dev.notes,
-            f"Too few dev presentations to support {self}: {some(few)}, where it takes {needed}. "
-            "Expect a higher rate on new data.",
-        ]
+        return f"dev presentations to support {self}: {some(few)}, where it takes {needed}"

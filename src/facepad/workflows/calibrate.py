@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from facepad.datasets import Dataset, with_dev_split
 from facepad.evaluation.target import Target
+from facepad.evaluation.wording import percent
 from facepad.metrics import ErrorRates, error_rates
 from facepad.model.card import Measurement, Strictness, Threshold
 from facepad.model.pipeline import Model
@@ -42,6 +43,9 @@ def calibrate(
             f"the threshold for {target} {effect} in {dataset.name}; "
             "check the labels, loosen the target, or adapt the model with `facepad train`"
         )
+    if shortfall := target.shortfall(dev):
+        raise DataError(f"there are too few {shortfall}; add data or loosen the target")
+    _refuse_worse(before, after, target)
 
     data = (
         f"{dataset.name}{', dev split' if samples[0].split else ''}, {dev.is_live.sum():,} bona "
@@ -61,4 +65,16 @@ def calibrate(
     rates = {"APCER": after.apcer_max, "BPCER": after.bpcer}
     measured = (*earlier, Measurement(f"development figure on {data}", rates))
     calibrated = replace(model, thresholds=thresholds, card=replace(model.card, measured=measured))
-    return Calibration(calibrated, before, after, [*dataset.notes, *target.notes(dev)])
+    return Calibration(calibrated, before, after, [*dataset.notes, *dev.notes])
+
+
+def _refuse_worse(before: ErrorRates, after: ErrorRates, target: Target) -> None:
+    changes = after.apcer_max - before.apcer_max, after.bpcer - before.bpcer
+    if min(changes) >= 0 and max(changes) > 0:
+        new, old = (
+            f"APCER {percent(r.apcer_max)}, BPCER {percent(r.bpcer)}" for r in (after, before)
+        )
+        raise DataError(
+            f"the threshold for {target} ({new}) is worse than the model's own ({old}); "
+            "keep the model as it is, or adapt it with `facepad train`"
+        )

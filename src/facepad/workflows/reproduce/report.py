@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from facepad.evaluation.plots import det_png
 from facepad.evaluation.scores import Run, Scores
 from facepad.runtime.arrays import Floats
-from facepad.runtime.files import atomic_write
+from facepad.runtime.report_folder import ReportFolder
 from facepad.training.papers.frames import Frame
 
 Cell = str | float | tuple[float, ...] | None
@@ -43,7 +42,7 @@ class Report:
     tables: Sequence[Table]
     plots: Mapping[str, bytes] = field(repr=False)
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: ReportFolder) -> None:
         sections = [
             f"# {_show(self.title)}",
             "\n".join(f"- {_show(fact)}" for fact in self.facts),
@@ -57,9 +56,7 @@ class Report:
             JSON: msgspec.json.format(msgspec.json.encode(data)),
             MARKDOWN: ("\n\n".join(sections) + "\n").encode(errors="replace"),
         }
-        for name, content in files.items():
-            with atomic_write(folder / name) as file:
-                file.write(content)
+        folder.write(files)
 
 
 def det_plot(title: str, curves: Mapping[str, tuple[Floats, NDArray[np.bool_]]]) -> bytes:
