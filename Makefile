@@ -2,8 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WORK ?= build/models
+BASE_TESTS := tests/media tests/model tests/cli/test_check.py tests/server/test_service.py
+LOWEST_TOOLS := "httpx>=0.28" "hypothesis>=6.130" "onnx>=1.18" "pytest>=8.3" "scikit-image>=0.25"
 
-.PHONY: demo test test-other serve bench models
+.PHONY: demo test test-other test-lowest serve bench models
 
 demo: .venv/with-fit
 	$(BIN)/python examples/demo.py $(FILES)
@@ -19,8 +21,15 @@ test: .venv/with-dev
 test-other:
 	$(PYTHON) -m venv --clear build/other
 	build/other/bin/python -m pip install --quiet ".[fit,serve]" httpx hypothesis onnx pytest
-	build/other/bin/pytest tests/media tests/model tests/adapt/test_adapt.py \
-		tests/cli/test_check.py tests/server/test_service.py
+	build/other/bin/pytest $(BASE_TESTS) tests/adapt/test_adapt.py
+
+# The lowest versions that pyproject.toml allows, for the library and the service.
+test-lowest:
+	$(PYTHON) -m venv --clear build/lowest
+	build/lowest/bin/python -m pip install --quiet uv
+	build/lowest/bin/uv pip install --quiet --python build/lowest --resolution lowest-direct \
+		--editable ".[serve]" $(LOWEST_TOOLS)
+	build/lowest/bin/pytest $(BASE_TESTS)
 
 serve: .venv/with-serve
 	$(BIN)/facepad serve $(ARGS)

@@ -1,7 +1,11 @@
-"""Load `facepad serve` on loopback with many clients, each sending pictures of its own.
+"""Load `facepad serve` on loopback. It reads the service's memory from /proc, so it needs Linux.
 
-Passes if every answer is that of a serial run, the service's memory stays flat, and its rate is
-at least 70% of the library's on as many threads. Reads memory from /metrics, so it needs Linux.
+steady: many clients each send pictures of their own. Passes if every answer is that of a serial
+run, memory stays flat, and the rate is at least 70% of the library's on as many threads.
+
+costly: one ordinary client shares the service with costly uploads, callers that leave, and stalled
+connections. Passes if it is always answered rightly within a second, the service never holds more
+than 1 GB, and SIGTERM then ends it within ten seconds.
 """
 
 import argparse
@@ -13,19 +17,27 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import cycle, takewhile
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
+from costly import costly_files
 from inputs import jpegs, read_frames
 
 import facepad
-from facepad.runtime.parallel import core_count, map_in_order
+from facepad.runtime.machine import core_count
+from facepad.runtime.parallel import map_in_order
 
 PICTURES_PER_CLIENT = 4
 LEAST_RATIO = 0.7
 MOST_GROWTH = 1.05
+MOST_SECONDS, MOST_MEGABYTES, MOST_SECONDS_TO_STOP = 1, 1000, 10
+HEADERS_ONLY, STALLED_UPLOADS = 66, 4
+
+Case = tuple[bytes, object]
+"""A request, and the answer that it must get."""
 
 
 def request_for(picture: bytes) -> bytes:
@@ -35,36 +47,51 @@ def request_for(picture: bytes) -> bytes:
     return head + b"Content-Type: multipart/form-data; boundary=b0undary\r\n\r\n" + body
 
 
-async def client(port: int, cases: list[tuple[bytes, object]], end: float) -> Counter[bool]:
-    """Count right and wrong answers. Bare sockets leave the cores to the service."""
+async def ask(port: int, request: bytes) -> dict[str, object]:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    right: Counter[bool] = Counter()
+    try:
+        return await exchange(reader, writer, request)
+    finally:
+        writer.close()
+
+
+async def exchange(
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: bytes
+) -> dict[str, object]:
+    """Bare sockets leave the cores to the service."""
+    writer.write(request)
+    head = await reader.readuntil(b"\r\n\r\n")
+    length = int(re.findall(rb"content-length: (\d+)", head)[0])
+    return json.loads(await reader.readexactly(length))
+
+
+async def client(port: int, cases: list[Case], end: float) -> list[tuple[bool, float]]:
+    """Whether each answer was right, and its seconds."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    answers = []
     for request, expected in takewhile(lambda _: time.monotonic() < end, cycle(cases)):
-        writer.write(request)
-        head = await reader.readuntil(b"\r\n\r\n")
-        length = int(re.findall(rb"content-length: (\d+)", head)[0])
-        right[json.loads(await reader.readexactly(length)) == expected] += 1
+        asked = time.monotonic()
+        right = await exchange(reader, writer, request) == expected
+        answers.append((right, time.monotonic() - asked))
     writer.close()
-    return right
+    return answers
 
 
-def megabytes(port: int) -> float:
-    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/metrics") as page:
-        return float(re.findall(rb"\nprocess_resident_memory_bytes (\S+)", page.read())[0]) / 1e6
+def megabytes(server: subprocess.Popen[bytes], measure: str = "VmRSS") -> float:
+    status = Path(f"/proc/{server.pid}/status").read_text()
+    return int(re.findall(rf"{measure}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
-async def load(
-    port: int, cases: list[tuple[bytes, object]], clients: int, seconds: float
-) -> tuple[Counter[bool], float, list[float]]:
-    """The answers, their rate, and the service's memory at each quarter of the run."""
-    started = time.monotonic()
-    work = [client(port, cases[n::clients], started + seconds) for n in range(clients)]
-    running, memory = asyncio.gather(*work), []
-    for quarter in range(1, 5):
-        await asyncio.sleep(started + quarter * seconds / 4 - time.monotonic())
-        memory.append(await asyncio.to_thread(megabytes, port))
-    answers = sum(await asyncio.wait_for(running, 60), Counter[bool]())
-    return answers, answers.total() / (time.monotonic() - started), memory
+@contextmanager
+def serving(model: str, threads: int) -> Iterator[tuple[subprocess.Popen[bytes], int]]:
+    command = [sys.executable, "-m", "facepad", "serve", "--port=0", f"--model={model}"]
+    command.append(f"--threads={threads}")
+    environment = os.environ | {"FACEPAD_API_KEY": ""}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
+        try:
+            yield server, int(re.findall(rb":(\d+) ", server.stdout.readline())[0])
+        finally:
+            server.terminate()
 
 
 def library_rate(model: facepad.Model, files: list[bytes], threads: int, seconds: float) -> float:
@@ -74,8 +101,89 @@ def library_rate(model: facepad.Model, files: list[bytes], threads: int, seconds
     return done / (time.monotonic() - started)
 
 
+async def steady(arguments: argparse.Namespace, files: list[bytes], cases: list[Case]) -> bool:
+    model, clients, seconds = facepad.load(arguments.model), arguments.clients, arguments.seconds
+    alone = library_rate(model, files, arguments.threads, seconds / 12)
+    with serving(arguments.model, arguments.threads) as (server, port):
+        started = time.monotonic()
+        work = [client(port, cases[n::clients], started + seconds) for n in range(clients)]
+        running, memory = asyncio.gather(*work), []
+        for quarter in range(1, 5):
+            await asyncio.sleep(started + quarter * seconds / 4 - time.monotonic())
+            memory.append(megabytes(server))
+        answers = Counter(right for one in await asyncio.wait_for(running, 60) for right, _ in one)
+        rate = answers.total() / (time.monotonic() - started)
+    alone = (alone + library_rate(model, files, arguments.threads, seconds / 12)) / 2
+
+    print(f"{clients} clients, {len({str(answer) for _, answer in cases})} different answers\n")
+    print("| Model | Answers | Wrong | Service | Library | Ratio | Memory at each quarter |")
+    print("|---|---|---|---|---|---|---|")
+    print(
+        f"| `{arguments.model}` | {answers.total():,} | {answers[False]} | {rate:.0f}/s "
+        f"| {alone:.0f}/s | {rate / alone:.0%} | {', '.join(f'{m:.0f}' for m in memory)} MB |\n"
+    )
+    is_flat = memory[-1] <= MOST_GROWTH * memory[0]
+    return not answers[False] and rate >= LEAST_RATIO * alone and is_flat
+
+
+async def pester(port: int, file: bytes, patience: float | None, seen: Counter[object]) -> None:
+    """Send one file again and again, leaving after `patience` seconds without an answer."""
+    while True:
+        try:
+            answer = await asyncio.wait_for(ask(port, request_for(file)), patience)
+            seen[answer.get("status", 200)] += 1
+        except TimeoutError:
+            seen["left"] += 1
+        await asyncio.sleep(0.2)
+
+
+async def stall(port: int, sent: int) -> None:
+    """Promise one byte more than is sent."""
+    request = request_for(bytes(sent))
+    with suppress(ConnectionError):
+        await ask(port, request[:-1] if sent else request[: request.index(b"\r\n\r\n") + 4])
+
+
+async def costly(arguments: argparse.Namespace, portrait: np.ndarray, cases: list[Case]) -> bool:
+    files = costly_files(portrait)
+    seen = {name: Counter[object]() for name in files}
+    with serving(arguments.model, arguments.threads) as (server, port):
+        idle = megabytes(server)
+        sizes = [0] * HEADERS_ONLY + [90 * 10**6] * STALLED_UPLOADS
+        stalled = [asyncio.create_task(stall(port, size)) for size in sizes]
+        await asyncio.sleep(0)  # They build their requests before any answer is timed.
+        pestering = [
+            asyncio.create_task(pester(port, file, patience, seen[name]))
+            for name, file in files.items()
+            for patience in (None, 1)
+        ]
+        answers = await client(port, cases, time.monotonic() + arguments.seconds)
+        peak, stopping = megabytes(server, "VmHWM"), time.monotonic()
+        for task in pestering:
+            task.cancel()
+        server.terminate()
+        await asyncio.to_thread(server.wait)
+        to_stop = time.monotonic() - stopping
+        await asyncio.gather(*stalled, return_exceptions=True)
+
+    for name, file in files.items():
+        print(f"{name}, {len(file) / 1000:,.0f} kB: {dict(seen[name])}")
+    wrong, seconds = sum(not right for right, _ in answers), [taken for _, taken in answers]
+    print("\n| Model | Answers | Wrong | Median | Slowest | Memory, idle and peak | Stops in |")
+    print("|---|---|---|---|---|---|---|")
+    print(
+        f"| `{arguments.model}` | {len(answers):,} | {wrong} | {np.median(seconds):.2f} s "
+        f"| {max(seconds):.2f} s | {idle:.0f}, {peak:.0f} MB | {to_stop:.1f} s |"
+    )
+    in_time = max(seconds) <= MOST_SECONDS and to_stop <= MOST_SECONDS_TO_STOP
+    return not wrong and in_time and peak <= MOST_MEGABYTES
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", choices=["steady", "costly"])
     parser.add_argument("--model", default="default")
     parser.add_argument("--frames", type=Path, help="a file that names one picture on each line")
     parser.add_argument("--clients", type=int, default=32)
@@ -90,27 +198,12 @@ def main() -> None:
     serial = [json.dumps(model.check(file).to_dict() | {"source": "a"}) for file in files]
     cases = [(request_for(f), json.loads(answer)) for f, answer in zip(files, serial, strict=True)]
 
-    alone = library_rate(model, files, arguments.threads, arguments.seconds / 12)
-    command = [sys.executable, "-m", "facepad", "serve", "--port=0", f"--model={arguments.model}"]
-    command.append(f"--threads={arguments.threads}")
-    environment = os.environ | {"FACEPAD_API_KEY": ""}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
-        try:
-            port = int(re.findall(rb":(\d+) ", server.stdout.readline())[0])
-            work = load(port, cases, arguments.clients, arguments.seconds)
-            answers, rate, memory = asyncio.run(work)
-        finally:
-            server.terminate()
-    alone = (alone + library_rate(model, files, arguments.threads, arguments.seconds / 12)) / 2
-
-    print(f"{arguments.clients} clients, {len(set(serial))} different answers\n")
-    print("| Model | Answers | Wrong | Service | Library | Ratio | Memory at each quarter |")
-    print("|---|---|---|---|---|---|---|")
-    print(
-        f"| `{arguments.model}` | {answers.total():,} | {answers[False]} | {rate:.0f}/s "
-        f"| {alone:.0f}/s | {rate / alone:.0%} | {', '.join(f'{m:.0f}' for m in memory)} MB |"
-    )
-    if answers[False] or rate < LEAST_RATIO * alone or memory[-1] > MOST_GROWTH * memory[0]:
+    passed = []
+    if arguments.only != "costly":
+        passed.append(asyncio.run(steady(arguments, files, cases)))
+    if arguments.only != "steady":
+        passed.append(asyncio.run(costly(arguments, frames[0], cases)))
+    if not all(passed):
         sys.exit("a target was missed")
 
 

@@ -1,4 +1,3 @@
-import http.client
 import io
 import json
 import socket
@@ -6,14 +5,13 @@ import ssl
 import struct
 import subprocess
 import tempfile
-import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 
 import httpx
 import numpy as np
 import pytest
+from callers import CLIENT, FORM, LIVE, PART, Held, begun_upload, post
 from PIL import Image
 from scripted import BOX, animation, frame, picture, scripted_model, video
 from serving import serving
@@ -25,11 +23,7 @@ from facepad.server.hosting import Service
 from facepad.server.settings import MAX_FRAME_BYTES, Settings
 
 MODEL = scripted_model()
-LIVE = picture(frame("L"))
 KEY = "a key/with=signs"
-CLIENT = httpx.Client(trust_env=False, timeout=60)
-FORM = {"Content-Type": "multipart/form-data; boundary=b"}
-PART = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +36,6 @@ def url():
 def keyed():
     with serving(MODEL, api_key=KEY) as address:
         yield address
-
-
-def post(url, content=LIVE, name="a.jpg", **request):
-    return CLIENT.post(f"{url}/v1/check", files={"file": (name, content)}, **request)
 
 
 def open_stream(url, query="", **options):
@@ -63,14 +53,6 @@ def stream_status(url, query="", **options):
 def exchange(stream, content):
     stream.send(content)
     return json.loads(stream.recv(60))
-
-
-@contextmanager
-def begun_upload(url, length):
-    """A request whose body has been promised and not sent."""
-    with closing(http.client.HTTPConnection(url.removeprefix("http://"), timeout=60)) as request:
-        request.request("POST", "/v1/check", headers=FORM | {"Content-Length": str(length)})
-        yield request
 
 
 def as_json(result, name):
@@ -211,19 +193,6 @@ def test_a_stalled_caller_loses_its_place():
         assert "facepad_in_flight 0.0" in CLIENT.get(f"{url}/metrics").text
 
 
-class Held:
-    """A model that, once the service has started, waits inside each check until released."""
-
-    def __init__(self):
-        self.entered, self.released = threading.Semaphore(0), threading.Event()
-        self.model = scripted_model(gate=self.gate)
-
-    def gate(self, *arguments):
-        self.entered.release()
-        assert self.released.wait(60)
-        return ()
-
-
 def test_overload_is_a_503_while_health_still_answers():
     held = Held()
     with serving(held.model, threads=1, queue=0) as url, ThreadPoolExecutor() as pool:
@@ -238,17 +207,6 @@ def test_overload_is_a_503_while_health_still_answers():
             assert stream_status(url) == 503
         held.released.set()
         assert first.result().status_code == post(url).status_code == 200
-
-
-def test_uploads_share_a_memory_budget():
-    held, heavy = Held(), LIVE + bytes(95_000)
-    with serving(held.model, threads=9, max_bytes=100_000) as url, ThreadPoolExecutor(8) as pool:
-        admitted = [pool.submit(post, url, heavy) for _ in range(8)]
-        assert all(held.entered.acquire(timeout=60) for _ in admitted)
-        assert post(url, heavy).status_code == 503
-        held.released.set()
-        assert {request.result().status_code for request in admitted} == {200}
-        assert post(url, heavy).status_code == 200
 
 
 def test_32_clients_each_get_their_own_answer(url):

@@ -25,12 +25,23 @@ def serve(
         float, typer.Option(min=0.001, help="The largest picture; a JPEG may have four times this.")
     ] = 64,
     max_seconds: Annotated[float, typer.Option(min=1, help="The longest clip.")] = 60,
+    max_gigapixels: Annotated[
+        float, typer.Option(min=0.001, help="The most video that one request may have decoded.")
+    ] = 16,
+    max_cpu_seconds: Annotated[
+        float, typer.Option(min=1, help="The most processor time for one request.")
+    ] = 120,
+    max_memory: Annotated[
+        float | None,
+        typer.Option(min=10, help="Megabytes for all requests together. [default: 275 a thread]"),
+    ] = None,
     locator: LocatorOption = None,
 ) -> None:
     """Serve POST /v1/check, a WebSocket for frames, and a camera page."""
     require("serve")
     from facepad.model.loading import load
-    from facepad.runtime.parallel import core_count
+    from facepad.runtime.machine import core_count
+    from facepad.server import heap
     from facepad.server.hosting import Service
     from facepad.server.settings import KEY_VARIABLE, Settings
 
@@ -41,7 +52,11 @@ def serve(
         max_bytes=round(max_megabytes * 10**6),
         max_pixels=round(max_megapixels * 10**6),
         max_seconds=max_seconds,
+        max_decoded_pixels=round(max_gigapixels * 10**9),
+        max_cpu_seconds=max_cpu_seconds,
+        max_memory=round(max_memory * 10**6) if max_memory else None,
     )
     service = Service(load(model, locator=locator), settings, host, port, cert, cert_key)
+    heap.dedicate(settings.threads)
     typer.echo(f"Serving on {service.url} (the API is described at /docs; Ctrl-C stops)")
     service.run()

@@ -117,12 +117,8 @@ def decode(image: Image.Image, enough: int | None = None) -> Picture:
     """Decode the current frame. Leave `enough` out for a caller's image, which must not change."""
     if min(image.size) == 0:
         raise InputError("the picture has no pixels")
-    reduction = 1
     with decoding():
-        if enough and (ratio := max(image.size) // enough) > 1:
-            width = image.width
-            image.draft(None, (max(width // ratio, 1), max(image.height // ratio, 1)))
-            reduction = round(width / image.width)
+        reduction = draft(image, enough)
         if (rgb := decode_jpeg(image)) is None:
             image.load()
             rgb = np.asarray(to_srgb(image))
@@ -133,6 +129,15 @@ def decode(image: Image.Image, enough: int | None = None) -> Picture:
     if orientation in _FLIPS:
         rgb = cast(Pixels, cv2.flip(rgb, _FLIPS[orientation]))
     return Picture(rgb, reduction)
+
+
+def draft(image: Image.Image, enough: int | None) -> int:
+    """Set a JPEG to shrink as it is decoded. Returns how many times smaller each way it will be."""
+    width = image.width
+    # A HEIC's draft is its thumbnail, which may show anything.
+    if enough and image.format in ("JPEG", "MPO") and (ratio := max(image.size) // enough) > 1:
+        image.draft(None, (max(width // ratio, 1), max(image.height // ratio, 1)))
+    return round(width / image.width)
 
 
 @contextmanager

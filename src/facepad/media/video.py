@@ -21,6 +21,7 @@ from facepad.media.resize import resize
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import InputError, LimitError
 from facepad.runtime.limits import MAX_VIDEO_FRAME_PIXELS
+from facepad.runtime.watching import checkpoint
 
 _MOST_FRAMES_PER_SECOND = 240
 
@@ -50,6 +51,7 @@ class ClipLimits:
     frame_pixels: int = MAX_VIDEO_FRAME_PIXELS
 
     def enforce(self, *, pixels: int = 0, seconds: float = 0, frames: int = 0) -> None:
+        checkpoint()
         if pixels > self.frame_pixels:
             raise LimitError(f"the clip's frames have more than {self.frame_pixels:,} pixels")
         if seconds > self.seconds:

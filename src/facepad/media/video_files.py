@@ -41,9 +41,9 @@ def decode_file(
     file: BinaryIO, slot_of: Callable[[float], int] | None, limits: ClipLimits
 ) -> Iterator[Decoded]:
     """The frames in order. With `slot_of`, only one in each slot of time is sure to be there."""
-    with _opened(file, limits) as container:
+    with opened(file, limits) as container:
         _survey(container, limits)
-    with _opened(file, limits) as container:
+    with opened(file, limits) as container:
         stream = video_stream(container, limits)
         packets = container.demux(stream)
         if slot_of and not _is_shuffled(stream):
@@ -163,13 +163,14 @@ def _reading() -> Iterator[None]:
 
 
 @contextmanager
-def _opened(file: BinaryIO, limits: ClipLimits) -> Iterator[InputContainer]:
+def opened(file: BinaryIO, limits: ClipLimits, **decoding: str) -> Iterator[InputContainer]:
+    """Opening decodes a few frames of each stream, with any further `decoding` options."""
     file.seek(0)
     try:
         container = av.open(
             file,
             "r",
-            options=_decoder_options(limits),
+            options=_decoder_options(limits) | decoding,
             container_options=_SEALED,
             **ANY_TAGS,
         )

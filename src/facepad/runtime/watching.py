@@ -1,5 +1,6 @@
 """Places in long work where whoever started it may pause or stop it."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -21,3 +22,11 @@ def watched_by(watcher: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+class WatchedBytes(io.BytesIO):
+    """A file with a checkpoint in each read, so that a decoder can be stopped halfway."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        checkpoint()
+        return super().read(size)

@@ -1,5 +1,6 @@
 """The routes."""
 
+import traceback
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -24,7 +25,7 @@ from facepad.server.metrics import Metrics
 from facepad.server.replies import Refusal, reply
 from facepad.server.settings import Settings
 from facepad.server.sockets import Sockets
-from facepad.server.uploads import CheckOptions, read_upload
+from facepad.server.uploads import CheckOptions, read_upload, unless_abandoned
 from facepad.server.workers import Workers
 
 _PAGE = Path(__file__).with_name("page")
@@ -42,9 +43,9 @@ _REFUSALS = {
     401: "The API key is missing or wrong.",
     403: "The caller is another site's page.",
     408: "The upload took too long.",
-    413: "Too many bytes, pixels or seconds.",
+    413: "Too many bytes, pixels or seconds, or too much work or memory.",
     415: "The body is not multipart/form-data.",
-    503: "The queue is full; see Retry-After.",
+    503: "The queue or the memory is full; see Retry-After.",
 }
 
 
@@ -53,7 +54,7 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
         title="facepad", version=version("facepad"), description=_DESCRIPTION, redoc_url=None
     )
     metrics = Metrics()
-    workers = Workers(settings, metrics)
+    app.state.workers = workers = Workers(settings, metrics)
     app.add_middleware(Guard, settings.api_key, metrics)
     # The guard checks the key. This only tells the OpenAPI document of it.
     keyed = [Depends(HTTPBearer(auto_error=False))] if settings.api_key else []
@@ -61,7 +62,9 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
     @app.exception_handler(InputError)
     @app.exception_handler(HTTPException)
     async def refuse(_: HTTPConnection, error: InputError | HTTPException) -> Response:
-        return reply(metrics.counted(Refusal.of(error)))
+        refusal = metrics.counted(Refusal.of(error))
+        traceback.clear_frames(error.__traceback__)  # They hold the upload, often in a cycle.
+        return reply(refusal)
 
     @app.post(
         "/v1/check",
@@ -73,9 +76,10 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
     )
     async def check(request: Request) -> Response:
         """Judge a picture or a clip."""
-        with workers.place() as hold:
-            upload = await read_upload(request, settings, hold)
-            return reply(await workers.run(partial(check_upload, model, upload, settings)))
+        with workers.place() as held:
+            upload = await read_upload(request, settings, workers.memory, held)
+            work = workers.run(partial(check_upload, model, upload, settings))
+            return reply(await unless_abandoned(request, work))
 
     app.router.add_websocket_route("/v1/stream", Sockets(model, settings, workers, metrics).serve)
 

@@ -1,6 +1,7 @@
 """The service on a socket."""
 
 import socket
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,18 @@ from facepad.runtime.errors import InputError
 from facepad.server.app import create_app
 from facepad.server.guard import is_loopback
 from facepad.server.settings import KEY_VARIABLE, MAX_FRAME_BYTES, Settings
+
+_LAST_SECONDS = 25  # Kubernetes waits 30 before it kills.
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, wind_down: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._wind_down = wind_down
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._wind_down()
+        await super().shutdown(sockets)
 
 
 class Service:
@@ -29,12 +42,15 @@ class Service:
         _check_access(host, settings.api_key)
         if private_key and not certificate:
             raise InputError("a private key needs its certificate; pass --cert too")
+        _warm_up(model)  # First, since the budget of memory is what the open model leaves.
+        app = create_app(model, settings)
         config = uvicorn.Config(
-            create_app(model, settings),
+            app,
             ssl_certfile=certificate,
             ssl_keyfile=private_key,
             ws_max_size=MAX_FRAME_BYTES,
             ws_per_message_deflate=False,
+            timeout_graceful_shutdown=_LAST_SECONDS,
             log_level="warning",
             access_log=False,
             server_header=False,
@@ -45,8 +61,7 @@ class Service:
             raise InputError(
                 f"cannot use {certificate} and its private key, which must be PEM files: {error}"
             ) from error
-        _warm_up(model)
-        self.server = uvicorn.Server(config)
+        self.server = _Server(config, app.state.workers.wind_down)
         self._socket = _listen(host.strip("[]"), port)
         name = f"[{host.strip('[]')}]" if ":" in host else host
         self.url = f"{'https' if certificate else 'http'}://{name}:{self._socket.getsockname()[1]}"
