@@ -26,7 +26,8 @@ def picture_extent(content: bytes) -> Extent | None:
 
 
 def _png(content: bytes) -> Extent:
-    pixels, frames, is_transparent, has_profile, at = 0, 1, False, False, 8
+    pixels, promised, is_transparent, has_profile, at = 0, 0, False, False, 8
+    has_cover = None
     with suppress(struct.error):
         while True:
             checkpoint()
@@ -35,14 +36,16 @@ def _png(content: bytes) -> Extent:
                 width, height, _, colour_type = struct.unpack_from(">2I2B", content, at + 8)
                 pixels = max(pixels, width * height)
                 is_transparent |= colour_type >= 4
-            elif kind == b"acTL":  # The picture for readers of stills may be one more.
-                frames = max(frames, struct.unpack_from(">I", content, at + 8)[0] + 1)
+            elif kind == b"acTL":
+                promised = max(promised, *struct.unpack_from(">I", content, at + 8))
+            elif kind in (b"IDAT", b"fcTL") and has_cover is None:
+                has_cover = kind == b"IDAT"  # A picture for readers of stills, before the frames.
             elif kind == b"IEND":
                 break
             is_transparent |= kind == b"tRNS"
             has_profile |= kind == b"iCCP"
             at += length + 12
-    return Extent(pixels, frames, is_transparent, has_profile)
+    return Extent(pixels, max(promised + bool(has_cover), 1), is_transparent, has_profile)
 
 
 def _gif(content: bytes) -> Extent:

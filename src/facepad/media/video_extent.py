@@ -5,7 +5,7 @@ from typing import BinaryIO, NamedTuple
 
 import av
 
-from facepad.media.video import ClipLimits
+from facepad.media.frames import ClipLimits
 from facepad.media.video_files import opened, video_stream
 
 _MOST_BITS = 64  # For each pixel, where the format is not known.

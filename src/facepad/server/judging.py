@@ -6,13 +6,13 @@ from functools import partial
 from facepad.faces.finding import parse_box
 from facepad.model.pipeline import Model
 from facepad.model.results import Result
-from facepad.model.stream import Stream
 from facepad.runtime.errors import InputError
 from facepad.runtime.watching import WatchedBytes
 from facepad.server.budget import claim
 from facepad.server.costs import picture_cost, video_cost
 from facepad.server.settings import Settings
 from facepad.server.uploads import Upload
+from facepad.temporal.stream import Stream
 
 
 def check_upload(model: Model, upload: Upload, settings: Settings) -> Result:
