@@ -13,6 +13,7 @@ from PIL import Image
 from scripted import animation, frame, picture, scripted_model, video
 from serving import serve_command, serving
 
+from facepad.media.extents import picture_extent
 from facepad.runtime.watching import checkpoint
 
 MODEL = scripted_model()
@@ -99,6 +100,14 @@ def test_a_small_file_that_costs_too_much_is_refused_undecoded(url, case, monkey
 def test_a_video_is_costed_by_its_frames():
     with serving(MODEL, max_decoded_pixels=160 * 128 * 10) as url:
         assert [post(url, video("L" * n)).status_code for n in (10, 11)] == [200, 413]
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG"])
+@pytest.mark.parametrize(("count", "cover"), [(1, False), (2, False), (2, True), (5, True)])
+def test_frames_are_counted_as_pillow_counts_them(kind, count, cover):
+    first, *rest = (Image.new("RGB", (30, 20), (40 * n, 0, 0)) for n in range(count))
+    first.save(file := io.BytesIO(), kind, save_all=True, append_images=rest, default_image=cover)
+    assert picture_extent(file.getvalue())[:2] == (600, Image.open(file).n_frames)
 
 
 def test_a_gif_that_readers_would_split_differently_is_refused(url):

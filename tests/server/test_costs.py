@@ -70,6 +70,7 @@ def files():
         ("WEBP", "RGBA", {"method": 0} | more),
         ("AVIF", "RGB", {"speed": 10, "subsampling": "4:4:4"}),
         ("HEIF", "RGB", x265 | worst),
+        ("HEIF", "RGB", x265 | {"transfer_characteristics": 18, "color_primaries": 9}),
     ]
     for number, (kind, mode, options) in enumerate(cases):
         Image.new(mode, SIZE, 99).save(file := io.BytesIO(), kind, **options)
@@ -88,5 +89,5 @@ def test_no_format_takes_more_memory_than_its_cost(tmp_path):
     command = [sys.executable, "-c", PROGRAM, tmp_path]
     unpooled = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"}  # No file reuses another's memory.
     found = json.loads(subprocess.check_output(command, env=unpooled))
-    assert len(found) == 16
+    assert len(found) == 17
     assert {name: pair for name, pair in found.items() if pair[0] > pair[1] + OVERHEAD} == {}

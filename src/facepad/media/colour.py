@@ -15,9 +15,9 @@ _HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them.
 
 def to_srgb(image: Image.Image) -> Image.Image:
     """What a viewer shows. Transparent pixels turn white, so a hidden face is never judged."""
-    profile, coding = image.info.get("icc_profile"), image.info.get("nclx_profile")
-    if coding and coding["transfer_characteristics"] in _HDR_TRANSFERS:
-        image, profile = _tone_mapped(image, coding), None
+    profile = image.info.get("icc_profile")
+    if is_hdr(image):
+        image, profile = _tone_mapped(image, image.info["nclx_profile"]), None
     if image.mode == "F":
         raise InputError("the picture holds floats, whose range is ambiguous; save 8 or 16 bits")
     if image.mode.startswith("I"):
@@ -32,6 +32,11 @@ def to_srgb(image: Image.Image) -> Image.Image:
     if profile and (transform := _transform(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def is_hdr(image: Image.Image) -> bool:
+    coding = image.info.get("nclx_profile") or {}
+    return coding.get("transfer_characteristics") in _HDR_TRANSFERS
 
 
 def _tone_mapped(image: Image.Image, coding: dict[str, int]) -> Image.Image:

@@ -56,6 +56,11 @@ def hdr_picture_to_srgb(rgb: Pixels, transfer: int, primaries: int) -> Pixels:
     return Converter(frame)(frame, frame.width, frame.height)
 
 
+def forget_hdr_tables() -> None:
+    """Free what is kept for mapping HDR, which for a large picture is hundreds of megabytes."""
+    _hdr_reformat.cache_clear()
+
+
 def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
     return frame.width, frame.height, frame.format.name, frame.color_trc, frame.color_primaries
 

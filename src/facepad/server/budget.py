@@ -68,6 +68,7 @@ class Budget:
             self.memory.limit(self.job.held.size + cost.memory)
             share = int(_MOST_SHARE * self.memory.most) - self.job.held.size
             self._wait_for_turn(max(cost.memory, min(wanted, share)))
+            heap.shrink_to(self.ceiling - cost.memory)
 
     def _checkpoint(self) -> None:
         spent = time.thread_time() - self._started
@@ -75,7 +76,7 @@ class Budget:
             self._refuse(f"judging it takes over {most:g} seconds of processor time")
         if self._is_slow and spent >= self._weigh_at:
             self._weigh_at = spent + _WEIGH_SECONDS
-            if heap.is_over(self.ceiling):
+            if not heap.shrink_to(self.ceiling):
                 self._refuse("judging it takes more memory than is left")
         if spent > self._turn_ends:
             self._wait_for_turn(0 if self._is_slow else self.settings.quick_memory)

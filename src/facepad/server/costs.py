@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from PIL import Image, TiffImagePlugin
 from PIL.JpegImagePlugin import JpegImageFile
 
+from facepad.media.colour import is_hdr
 from facepad.media.extents import Extent, picture_extent
 from facepad.media.pictures import NotAPictureError, decoding, draft, is_animated, open_picture
 from facepad.media.video import ClipLimits
@@ -19,7 +20,7 @@ _JPEG_ALLOWANCE = 4  # A JPEG is decoded at a reduced size, and a phone's has 20
 # How many pixels of video take as long to decode as one of these.
 _JPEG_WEIGHT, _PICTURE_WEIGHT = 2, 16
 # Bytes for each pixel at the peak of decoding, converting and turning; a test holds them to it.
-_PLAIN_JPEG, _PILLOW, _TRANSPARENCY, _PROFILE, _ANIMATION = 7, 12, 8, 4, 16
+_PLAIN_JPEG, _PILLOW, _TRANSPARENCY, _PROFILE, _HDR, _ANIMATION = 7, 12, 8, 4, 20, 16
 _DECODERS = {"WEBP": 8, "AVIF": 10, "TIFF": 8}
 _USUAL_FRAMES_HELD, _MOST_FRAMES_HELD = 8, 22  # H.264 may refer back to sixteen.
 _MOST_GROWTH = 1920 * 1088  # Browsers start a recording small. Past this size, it may not grow.
@@ -70,13 +71,14 @@ def _within_limit(cost: Cost, settings: Settings) -> Cost:
 def _picture(content: bytes, settings: Settings, enough: int | None) -> Cost:
     # Merely opening a GIF or a PNG can fill its whole canvas, so Pillow is not asked about those.
     if extent := picture_extent(content):
-        return _pixel_by_pixel(extent, _bytes_per_pixel(extent, ""), settings)
+        return _pixel_by_pixel(extent, _bytes_per_pixel(extent), settings)
     with open_picture(WatchedBytes(content)) as image, decoding():
         if isinstance(image, JpegImageFile):
             cost = _jpeg(image, content, settings, enough)
         else:
             extent = _extent(image)
-            cost = _pixel_by_pixel(extent, _bytes_per_pixel(extent, image.format), settings)
+            decoder = _DECODERS.get(image.format or "", 0) + (_HDR if is_hdr(image) else 0)
+            cost = _pixel_by_pixel(extent, _bytes_per_pixel(extent) + decoder, settings)
     return replace(cost, memory=cost.memory + 2 * len(content))  # Decoders copy the file.
 
 
@@ -90,13 +92,13 @@ def _extent(image: Image.Image) -> Extent:
     return Extent(pixels, frames, image.has_transparency_data, "icc_profile" in image.info)
 
 
-def _bytes_per_pixel(extent: Extent, kind: str | None) -> int:
+def _bytes_per_pixel(extent: Extent) -> int:
     needs = (
         (_TRANSPARENCY, extent.is_transparent or extent.frames > 1),
         (_PROFILE, extent.has_profile),
         (_ANIMATION, extent.frames > 1),
     )
-    return _PILLOW + _DECODERS.get(kind or "", 0) + sum(more for more, so in needs if so)
+    return _PILLOW + sum(more for more, so in needs if so)
 
 
 def _pixel_by_pixel(extent: Extent, bytes_per_pixel: int, settings: Settings) -> Cost:

@@ -6,6 +6,8 @@ import platform
 
 import psutil
 
+from facepad.media.video_colour import forget_hdr_tables
+
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _PROCESS = psutil.Process()
@@ -15,12 +17,12 @@ def resident_bytes() -> int:
     return int(_PROCESS.memory_info().rss)
 
 
-def is_over(ceiling: int) -> bool:
-    """Whether the process holds more than `ceiling` bytes, even after releasing what it can."""
-    if resident_bytes() <= ceiling:
-        return False
-    release()
-    return resident_bytes() > ceiling
+def shrink_to(ceiling: int) -> bool:
+    """Whether the process holds at most `ceiling` bytes, if need be after dropping what it can."""
+    if resident_bytes() > ceiling:
+        forget_hdr_tables()
+        release()
+    return resident_bytes() <= ceiling
 
 
 def release() -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 import msgspec
+from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -85,6 +86,8 @@ async def read_upload(
         raise InputError("the upload was cut short") from error
     except MultiPartException as error:
         raise InputError(f"{error.message} Please {_HOW}") from error
+    except FormParserError as error:  # Older releases of Starlette let this through.
+        raise InputError(f"the form is malformed. Please {_HOW}") from error
     try:
         if not isinstance(file := form.get("file"), UploadFile):
             raise InputError(_HOW)
