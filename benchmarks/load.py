@@ -18,7 +18,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import cycle, takewhile
 from pathlib import Path
 
@@ -35,24 +35,26 @@ LEAST_RATIO = 0.7
 MOST_GROWTH = 1.05
 MOST_SECONDS, MOST_MEGABYTES, MOST_SECONDS_TO_STOP = 1, 1000, 10
 HEADERS_ONLY, STALLED_UPLOADS = 66, 4
+PART = b'--b0undary\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
 
 Case = tuple[bytes, object]
 """A request, and the answer that it must get."""
 
 
+def head_for(length: int) -> bytes:
+    head = b"POST /v1/check HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %d\r\n" % length
+    return head + b"Content-Type: multipart/form-data; boundary=b0undary\r\n\r\n"
+
+
 def request_for(picture: bytes) -> bytes:
-    part = b'--b0undary\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
-    body = part + picture + b"\r\n--b0undary--\r\n"
-    head = b"POST /v1/check HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %d\r\n" % len(body)
-    return head + b"Content-Type: multipart/form-data; boundary=b0undary\r\n\r\n" + body
+    body = PART + picture + b"\r\n--b0undary--\r\n"
+    return head_for(len(body)) + body
 
 
 async def ask(port: int, request: bytes) -> dict[str, object]:
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    try:
+    with closing(writer):
         return await exchange(reader, writer, request)
-    finally:
-        writer.close()
 
 
 async def exchange(
@@ -137,11 +139,15 @@ async def pester(port: int, file: bytes, patience: float | None, seen: Counter[o
         await asyncio.sleep(0.2)
 
 
-async def stall(port: int, sent: int) -> None:
-    """Promise one byte more than is sent."""
-    request = request_for(bytes(sent))
-    with suppress(ConnectionError):
-        await ask(port, request[:-1] if sent else request[: request.index(b"\r\n\r\n") + 4])
+async def stall(port: int, megabytes: int) -> None:
+    """Promise 99 MB, send some of it, and wait."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    with closing(writer), suppress(ConnectionError):
+        writer.write(head_for(99 * 10**6))
+        for number in range(megabytes):
+            writer.write((b"" if number else PART) + bytes(10**6))
+            await writer.drain()
+        await reader.read()
 
 
 async def costly(arguments: argparse.Namespace, portrait: np.ndarray, cases: list[Case]) -> bool:
@@ -149,9 +155,8 @@ async def costly(arguments: argparse.Namespace, portrait: np.ndarray, cases: lis
     seen = {name: Counter[object]() for name in files}
     with serving(arguments.model, arguments.threads) as (server, port):
         idle = megabytes(server)
-        sizes = [0] * HEADERS_ONLY + [90 * 10**6] * STALLED_UPLOADS
+        sizes = [0] * HEADERS_ONLY + [90] * STALLED_UPLOADS
         stalled = [asyncio.create_task(stall(port, size)) for size in sizes]
-        await asyncio.sleep(0)  # They build their requests before any answer is timed.
         pestering = [
             asyncio.create_task(pester(port, file, patience, seen[name]))
             for name, file in files.items()

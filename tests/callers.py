@@ -5,7 +5,8 @@ import threading
 from contextlib import closing, contextmanager
 
 import httpx
-from scripted import frame, picture, scripted_model
+import numpy as np
+from scripted import PAINT, frame, picture, scripted_model
 
 LIVE = picture(frame("L"))
 CLIENT = httpx.Client(trust_env=False, timeout=60)
@@ -31,10 +32,12 @@ class Held:
     def __init__(self):
         self.entered, self.released = threading.Semaphore(0), threading.Event()
         self.calls = 0
-        self.model = scripted_model(gate=self.gate)
+        self.model = scripted_model(features={"colour": self.colour})
 
-    def gate(self, *arguments):
+    def colour(self, image, face):
+        if not image.any():  # The service's warm-up.
+            return np.zeros((1, 3))
         self.calls += 1
         self.entered.release()
         assert self.released.wait(60)
-        return ()
+        return np.array([PAINT["L"]], float)

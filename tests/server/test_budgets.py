@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
 import pytest
 from callers import CLIENT, LIVE, PART, Held, begun_upload, post
 from clusters import wait_for
@@ -136,14 +137,17 @@ def test_slow_work_ends_if_it_takes_more_memory_than_its_headers_said(monkeypatc
         assert (post(url, CLIP).status_code, post(url).status_code) == (413, 200)
 
 
-def test_a_picture_is_judged_while_a_clips_decoder_cannot_be_paused():
+@pytest.mark.parametrize(
+    "slow", [CLIP, picture(np.tile(frame("L"), (2, 2, 1)))], ids=["clip", "crowd"]
+)
+def test_a_picture_is_judged_while_slow_work_cannot_be_paused(slow):
     held = Held()
     with serving(held.model, threads=1) as url, ThreadPoolExecutor() as pool:
-        clip = pool.submit(post, url, CLIP)
+        first = pool.submit(post, url, slow)
         assert held.entered.acquire(timeout=60)
         assert post(url, picture(frame("."))).status_code == 200
         held.released.set()
-        assert clip.result().status_code == 200
+        assert first.result().status_code == 200
 
 
 def test_in_a_full_queue_the_longest_clip_gives_way():

@@ -43,6 +43,7 @@ from facepad.runtime.arrays import Floats, Pixels, sigmoid
 from facepad.runtime.errors import FacepadError, InputError, ModelFileError
 from facepad.runtime.parallel import map_in_order
 from facepad.runtime.part import Part
+from facepad.runtime.watching import checkpoint
 from facepad.temporal.clips import judge_clip
 from facepad.temporal.evidence import STEP
 from facepad.temporal.stream import Stream
@@ -220,6 +221,7 @@ class Model(Part, frozen=True, tag="model"):
         threshold, most = self.threshold_for(strictness), 1 if faces == "largest" else None
         boxes = boxes_xyxy if box_xyxy is None else [box_xyxy]
         seen = observe(picture, self.locator, self.gate, boxes_xyxy=boxes, most=most)
+        checkpoint(faces=len(seen))
         return [
             self._judge_face(one, threshold, boxes is not None or one is seen[0])
             for one in seen

@@ -37,7 +37,7 @@ def map_in_order(
         return
     pool, abandoned = ThreadPoolExecutor(threads), threading.Event()
 
-    def stop_if_abandoned() -> None:
+    def stop_if_abandoned(faces: int) -> None:
         if abandoned.is_set():  # Or a long video would hold up the exit.
             raise CancelledError
 

@@ -5,17 +5,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_watcher: ContextVar[Callable[[], None] | None] = ContextVar("watcher", default=None)
+Watcher = Callable[[int], None]
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
-def checkpoint() -> None:
-    """Let this thread's watcher, if it has one, wait or raise. Hold no lock when calling this."""
+def checkpoint(faces: int = 0) -> None:
+    """Let this thread's watcher, if it has one, wait or raise. Hold no lock when calling this.
+
+    The watcher is told how many `faces` are about to be scored.
+    """
     if watcher := _watcher.get():
-        watcher()
+        watcher(faces)
 
 
 @contextmanager
-def watched_by(watcher: Callable[[], None]) -> Iterator[None]:
+def watched_by(watcher: Watcher) -> Iterator[None]:
     """Call `watcher` at each checkpoint that this thread reaches."""
     token = _watcher.set(watcher)
     try:

@@ -16,7 +16,7 @@ from facepad.server.replies import Refusal
 from facepad.server.settings import Settings
 
 _PIXELS_PER_SECOND = 200 * 10**6  # Roughly. It only ranks jobs.
-_QUICK_PIXELS = 64 * 10**6
+_QUICK_PIXELS, _QUICK_FACES = 64 * 10**6, 3
 _QUICK_SECONDS, _TURN_SECONDS, _WEIGH_SECONDS = 0.25, 0.1, 0.005
 _MOST_SHARE = 0.8  # Of the memory, for a video that may not need it.
 
@@ -70,7 +70,7 @@ class Budget:
             self._wait_for_turn(max(cost.memory, min(wanted, share)))
             heap.shrink_to(self.ceiling - cost.memory)
 
-    def _checkpoint(self) -> None:
+    def _checkpoint(self, faces: int) -> None:
         spent = time.thread_time() - self._started
         if spent > (most := self.settings.max_cpu_seconds):
             self._refuse(f"judging it takes over {most:g} seconds of processor time")
@@ -78,7 +78,7 @@ class Budget:
             self._weigh_at = spent + _WEIGH_SECONDS
             if not heap.shrink_to(self.ceiling):
                 self._refuse("judging it takes more memory than is left")
-        if spent > self._turn_ends:
+        if spent > self._turn_ends or (faces > _QUICK_FACES and not self._is_slow):
             self._wait_for_turn(0 if self._is_slow else self.settings.quick_memory)
         self._raise_if_stopped()
 

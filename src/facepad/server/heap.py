@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import platform
+import sys
 
 import psutil
 
@@ -34,6 +35,7 @@ def release() -> None:
 def dedicate(threads: int) -> None:
     """Set up a process that only serves, once its model is loaded."""
     gc.freeze()  # So that `release` has few objects to look at.
+    sys.setswitchinterval(0.001)  # A check retakes the interpreter's lock after each native call.
     if _GLIBC:  # It would keep up to 64 MB of freed pixels for each of eight threads a core.
         _GLIBC.mallopt(_M_ARENA_MAX, threads)
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, 8 * 2**20)
