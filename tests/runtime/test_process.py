@@ -32,6 +32,19 @@ if not (child := os.fork()):
 print(os.waitpid(child, 0)[1])
 """
 
+LATE_IMPORTS = """
+import sys
+import numpy as np
+import facepad
+
+model = facepad.load("fast")
+model.locator.network.open()
+before = set(sys.modules)
+for source in (np.zeros((64, 64, 3), np.uint8), *sys.argv[1:]):
+    model.check(source)
+print(sorted(set(sys.modules) - before))
+"""
+
 HALF_WRITTEN = """
 import pathlib, signal, sys
 from facepad.cli import app
@@ -66,6 +79,13 @@ def test_a_check_leaves_the_home_and_temporary_folders_empty(
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 def test_a_child_forked_while_a_network_opens_can_check():
     assert python(FORK).stdout.strip() == "0"
+
+
+def test_checking_pictures_imports_nothing_whose_lock_a_fork_could_inherit(
+    portrait, save_picture, tmp_path
+):
+    paths = [save_picture(portrait, tmp_path / f"face.{kind}") for kind in ("jpg", "png", "webp")]
+    assert python(LATE_IMPORTS, *paths).stdout.strip() == "[]"
 
 
 def test_sigterm_leaves_no_partial_file(tmp_path):

@@ -32,6 +32,7 @@ _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 _LONGEST_NAME = 250
 
 pillow_heif.register_heif_opener()
+Image.init()  # Not during a check: a child forked in mid-import would wait for ever.
 # Pillow refuses twice its limit, which is less than a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PICTURE_PIXELS)

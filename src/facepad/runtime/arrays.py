@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+import numpy.ma  # Not during a check: a child forked in mid-import would wait for ever.
 from numpy.typing import NDArray
 
 T = TypeVar("T")
