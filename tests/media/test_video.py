@@ -80,7 +80,8 @@ def test_a_phones_hdr_keeps_its_colours():
         stream.codec_context.pix_fmt = "yuv420p10le"
         stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
 
-    clip = video([frame(in_hlg(SKIN))], prepare=tag, **KINDS["mov-hevc"])
+    # x265 gives a clip of under three frames arbitrary decoding times, which a muxer may refuse.
+    clip = video([frame(in_hlg(SKIN))] * 5, prepare=tag, **KINDS["mov-hevc"])
     assert next(sample_frames(clip)).rgb[64, 80].tolist() == pytest.approx(SKIN, abs=8)
 
 
