@@ -44,9 +44,9 @@ class _Survey(NamedTuple):
 
 def decode_file(file: BinaryIO, wanted: Wanted | None, limits: ClipLimits) -> Iterator[Decoded]:
     """The frames in order. With `wanted`, only those that it picks are sure to be there."""
-    with _opened(file, limits) as container:
+    with opened(file, limits) as container:
         survey = _survey(container, limits)
-    with _opened(file, limits) as container:
+    with opened(file, limits) as container:
         stream = video_stream(container, limits)
         packets = container.demux(stream)
         if container.format.name in _BROADCASTS:
@@ -156,13 +156,14 @@ def _reading() -> Iterator[None]:
 
 
 @contextmanager
-def _opened(file: BinaryIO, limits: ClipLimits) -> Iterator[InputContainer]:
+def opened(file: BinaryIO, limits: ClipLimits, **decoding: str) -> Iterator[InputContainer]:
+    """Opening decodes a few frames of each stream, with any further `decoding` options."""
     file.seek(0)
     try:
         container = av.open(
             file,
             "r",
-            options=_decoder_options(limits),
+            options=_decoder_options(limits) | decoding,
             container_options=_SEALED,
             **ANY_TAGS,
         )
