@@ -17,9 +17,10 @@ import numpy as np
 from facepad.datasets import Label
 from facepad.faces.crops import cut
 from facepad.faces.face import Face, clip_box
-from facepad.faces.finding import find_faces
+from facepad.faces.observation import observe
 from facepad.features.lbp import to_gray
 from facepad.media.jpeg import write_jpeg
+from facepad.media.pictures import Picture
 from facepad.media.resize import resize
 from facepad.media.video import Frame
 from facepad.model.pipeline import Model
@@ -95,12 +96,12 @@ class Recorder:
     def _objection(self, image: Pixels) -> Skip | None:
         if self.model.locator is None:
             raise InputError("this model has no face locator; name another, or pass --locator")
-        faces = find_faces(self.model.locator, image)
-        if len(faces) != 1:
-            return "several_faces" if faces else "no_face"
-        if flaws := self.model.gate(image, faces[0]) if self.model.gate else ():
+        seen = observe(Picture(image), self.model.locator, self.model.gate)
+        if len(seen) != 1 or (face := seen[0].face) is None:
+            return "several_faces" if seen else "no_face"
+        if flaws := seen[0].flaws:
             return flaws[0]
-        return None if self._remember(image, faces[0]) else "near_duplicate"
+        return None if self._remember(image, face) else "near_duplicate"
 
     def _remember(self, image: Pixels, face: Face) -> bool:
         """Whether the frame is new. The same pixels are compared, since a face's box jitters."""

@@ -44,7 +44,7 @@ def keep_examples(labelled: Iterable[tuple[Shot, bool, str]]) -> list[Example]:
             rows.append((slice(start, file.tell()), kept.face, live, group))
         file.flush()
         store = np.asarray(np.memmap(file, np.uint8, "r")) if rows else np.empty(0, np.uint8)
-    return [Example(store[span], *facts) for span, *facts in rows]
+    return [Example(store[span], face, live, group) for span, face, live, group in rows]
 
 
 def balanced_weights(examples: Sequence[Example]) -> Floats:

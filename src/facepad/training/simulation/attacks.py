@@ -66,10 +66,10 @@ class HoldUp:
         )
         room = lit(room, 1 - rng.uniform(0, 0.6) * shadow)
         # A screen that outshines the room makes the camera darken the room.
-        room = cv2.convertScaleAbs(room, alpha=1 if is_paper else rng.uniform(0.45, 1.1))
-        image = over(
-            cast(Pixels, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB)), cast(Pixels, room), cover
+        room = cast(
+            Pixels, cv2.convertScaleAbs(room, alpha=1 if is_paper else rng.uniform(0.45, 1.1))
         )
+        image = over(cast(Pixels, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB)), room, cover)
         for edge, outward in [] if behind else grips:
             inward = -np.array([np.cos(outward), np.sin(outward)]) * finger * rng.uniform(0.3, 1.2)
             image = with_hand(image, edge + inward, outward, finger, skin, rng)

@@ -6,7 +6,16 @@ import numpy as np
 from facepad.faces.crops import cut
 from facepad.faces.face import clip_box
 from facepad.runtime.arrays import Floats, Pixels
-from facepad.training.simulation.shot import Shot, as_box, blur, lit, over, plain, smooth_noise
+from facepad.training.simulation.shot import (
+    Shot,
+    as_box,
+    as_point,
+    blur,
+    lit,
+    over,
+    plain,
+    smooth_noise,
+)
 
 _FINGERS = ((-1.5, 0.5), (-0.5, 0.0), (0.5, 0.3), (1.45, 1.1))  # Across, and back from the tip.
 
@@ -35,11 +44,11 @@ def with_hand(
 
     shape, creases = np.zeros((2, *image.shape[:2]), np.uint8)
     for start, end, thickness in limbs:
-        ends = [point.round().astype(int).tolist() for point in (start, end)]
-        cv2.line(shape, *ends, (255,), max(round(thickness * width), 1), cv2.LINE_AA)
+        thick = max(round(thickness * width), 1)
+        cv2.line(shape, as_point(start), as_point(end), (255,), thick, cv2.LINE_AA)
     for across in (-1, 0, 1):
-        gap = tip + across * (1 + fan) * side, tip + length * back + across * side
-        cv2.line(creases, *(p.round().astype(int).tolist() for p in gap), (255,), 1, cv2.LINE_AA)
+        start, end = tip + across * (1 + fan) * side, tip + length * back + across * side
+        cv2.line(creases, as_point(start), as_point(end), (255,), 1, cv2.LINE_AA)
     left, top, wide, tall = cv2.boundingRect(shape)
     if not wide:
         return image

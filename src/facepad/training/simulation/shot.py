@@ -63,13 +63,17 @@ class Shot(NamedTuple):
 
 
 def as_box(edges: ArrayLike) -> Box:
-    left, top, right, bottom = np.round(edges).astype(int).tolist()
+    left, top, right, bottom = np.asarray(edges).round().astype(int).tolist()
     return left, top, max(right, left + 1), max(bottom, top + 1)
 
 
 def between(rng: np.random.Generator, low: float, high: float) -> float:
     """A draw whose logarithm is uniform."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def as_point(place: Floats) -> list[int]:
+    return cast(list[int], place.round().astype(int).tolist())
 
 
 def blur(values: Floats, sigma: float) -> Floats:

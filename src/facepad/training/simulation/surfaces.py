@@ -8,7 +8,7 @@ import numpy as np
 from facepad.media.resize import resize, scale_by
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.augment import saturated, toned
-from facepad.training.simulation.shot import between, lit, smooth_noise
+from facepad.training.simulation.shot import as_point, between, lit, smooth_noise
 
 _LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
 
@@ -68,7 +68,7 @@ def _with_lamps(image: Pixels, rng: np.random.Generator) -> Pixels:
         start = rng.random(2) * extent * (1, 0.7)
         end = start + rng.normal(0, 0.07, 2) * extent * rng.integers(2)
         width = max(round(extent.min() * between(rng, 0.008, 0.04)), 1)
-        cv2.line(lamps, *np.array([start, end], int).tolist(), colour.tolist(), width)
+        cv2.line(lamps, as_point(start), as_point(end), colour.tolist(), width)
     soft = cv2.GaussianBlur(lamps, (0, 0), extent.min() * between(rng, 0.003, 0.015))
     return cast(Pixels, cv2.add(image, soft))
 
