@@ -1,8 +1,8 @@
 """Count the drawings and animals that pass for a live face. No model trains on these pictures.
 
 They come from Debian 12. Unpack these packages into one folder with `dpkg-deb -x`:
-wesnoth-1.16-data, openclipart-png, tuxpaint-stamps-default, flare-game, renpy-demo,
-renpy-thequestion and naev-data.
+wesnoth-1.16-data, openclipart-png, tuxpaint-stamps-default, flare-game, renpy-demo and
+renpy-thequestion.
 """
 
 import argparse
@@ -21,7 +21,6 @@ SETS = {
     "Tux Paint": ["usr/share/tuxpaint/stamps/animals/**/*.png"],
     "Flare": ["usr/share/games/flare/**/portraits/*.png"],
     "Ren'Py": [f"usr/share/games/renpy/**/{x} *.png" for x in ("eileen", "lucy", "sylvie")],
-    "Naev": ["usr/share/naev/dat/gfx/portraits/*/**/*.*"],
 }
 GROUNDS = ("white", "dimgrey")
 SIZE = (512, 512)

@@ -62,8 +62,8 @@ def with_simulated(live: Sequence[Pool], others: Sequence[Pool], amount: float =
         (0.03, partial(_drawn, simulate_artwork), (np.nan, 0)),
     ]
     made = [
-        Pool(one.examples, one.share * part * amount, *kind)
-        for part, *kind in kinds
+        Pool(one.examples, one.share * part * amount, simulate, answers)
+        for part, simulate, answers in kinds
         for one in live
     ]
     return [*live, *others, *made]
