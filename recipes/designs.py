@@ -6,13 +6,22 @@ from facepad.training.finetune.assembly import fused, scene_features, texture_fe
 from facepad.training.finetune.encoder import Trained
 
 Design = tuple[dict[str, Feature], Classifier]
+GLANCE_UNSURE = (-3.7, 3.5)
+"""The student's margins on the foveated view, between which it takes a second look."""
+SMALL_UNSURE = (-3.0, 2.6)
+"""The second look's margins between which `default` asks DINOv2."""
+SMALL_BIAS, LARGE_BIAS = -0.6, -1.6
+"""The networks are surer of new live faces than of new kinds of attack; these even that out."""
+LEAST_PHOTO = 1.0
+"""Just under the lowest log-odds of a photo that a live face of fold A has."""
 
 
 def designs(texture: Trained, small: Trained, large: Trained) -> dict[str, Design]:
+    """Adapting takes the last feature, so the best comes last."""
     glance = Lowest((small.head("small_foveated"), small.head("small_foveated", 1)))
-    fast = Cascade(glance, fused("small", small, texture), -3, 3)
+    fast = Cascade(glance, fused("small", small, texture, SMALL_BIAS, LEAST_PHOTO), *GLANCE_UNSURE)
+    default = Cascade(fast, fused("large", large, texture, LARGE_BIAS, LEAST_PHOTO), *SMALL_UNSURE)
     features = texture_features(texture) | scene_features("small", small)
-    default = Cascade(fast, fused("large", large, texture), -3, 3)
     return {
         "fast": (features, fast),
         "default": (features | scene_features("large", large), default),

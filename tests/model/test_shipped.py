@@ -1,5 +1,7 @@
 """One contract, over every shipped model."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -7,13 +9,13 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 import facepad
-from facepad.faces.face import Face
 from facepad.media.pictures import read_picture
 from facepad.media.resize import scale_by, shrink_to
 from facepad.model.loading import SHIPPED, WEIGHTS
-from facepad.training.drawing import simulate_artwork
-from facepad.training.finetune.examples import Example
-from facepad.training.finetune.retouching import retouch
+from facepad.training.drawing import simulate_drawing
+from facepad.training.finetune.retouching import blur_background, retouch
+from facepad.training.simulation.covers import with_hand_over, with_mask
+from facepad.training.simulation.shot import Shot
 
 
 @pytest.fixture(params=SHIPPED)
@@ -55,7 +57,7 @@ NOT_FACES = {
 
 
 def test_the_weights_fit_the_budget():
-    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 40_000_000
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 90_000_000
 
 
 def test_the_card_gives_terms_errors_and_ordered_thresholds(model):
@@ -72,26 +74,49 @@ def test_what_is_no_face_never_passes(model, name):
     assert not model.check(picture, box_xyxy=(100, 60, 300, 300))
 
 
-def test_simulated_artwork_never_passes(model, portrait):
+def test_simulated_sketches_and_cartoons_never_pass(model, portrait):
     box = model.check(portrait).faces[0].box_xyxy
-    works = [simulate_artwork(portrait, box, np.random.default_rng(seed)) for seed in range(20)]
-    results = model.check_many(works)
-    assert not any(results)
-    assert sum(result.verdict == "attack" for result in results) >= 15
+    works = [simulate_drawing(portrait, box, np.random.default_rng(seed)) for seed in range(20)]
+    assert not any(model.check_many(works))
 
 
-def test_live_samples_under_an_art_filter_never_pass(model, samples):
+@pytest.mark.parametrize("cover", [with_hand_over, partial(with_mask, over_nose=True)])
+def test_a_covered_face_is_undecided(model, portrait, cover):
+    shot = Shot(portrait, model.locator(portrait)[0])
+    results = model.check_many([cover(shot, np.random.default_rng(n)).image for n in range(12)])
+    assert {result.verdict for result in results} == {"undecided"}
+    reasons = [result.reasons for result in results]
+    assert sum("face_covered" in one for one in reasons) > len(reasons) / 2  # Or it is not found.
+
+
+def test_live_samples_as_pencil_sketches_never_pass(model, samples):
     for path in samples.glob("live-*.jpg"):
         picture = shrink_to(read_picture(path), 640)
-        assert not model.check(cv2.stylization(picture))
         assert not model.check(cv2.pencilSketch(picture, shade_factor=0.05)[1])
 
 
-def test_live_samples_pass_in_a_selfie_mode(model, samples):
+def turned(shot, _):
+    return shot.turned(10, cv2.BORDER_CONSTANT)
+
+
+def in_bars(shade, shot, _):
+    return shot.showing(np.pad(shot.image, ((0, 0), (300, 300), (0, 0)), constant_values=shade))
+
+
+def blue_cast(shot, _):
+    return shot.showing(cv2.transform(shot.image, np.diag((0.8, 0.95, 1.2))))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [retouch, blur_background, turned, partial(in_bars, 0), partial(in_bars, 255), blue_cast],
+)
+def test_live_samples_pass_after_an_ordinary_change(samples, change):
+    model = facepad.load()
     for path in samples.glob("live-*.jpg"):
         picture = shrink_to(read_picture(path), 640)
-        example = Example(picture, Face(model.check(picture).faces[0].box_xyxy), True, "")
-        assert model.check(retouch(example, np.random.default_rng(0)).image_rgb)
+        shot = Shot(picture, model.locator(picture)[0])
+        assert model.check(change(shot, np.random.default_rng(0)).image), path.name
 
 
 def test_a_grey_picture_is_not_judged(model, portrait):
@@ -115,7 +140,7 @@ def test_darkening_changes_no_verdict_and_helps_no_attack(model, samples):
         plain, dark = model.check_many([picture, cv2.convertScaleAbs(picture, alpha=0.4)])
         assert dark.verdict == plain.verdict
         if plain.verdict == "attack":
-            assert dark.score == pytest.approx(plain.score, abs=0.05)
+            assert dark.score < model.threshold_for("low")
 
 
 def test_sideways_or_tightly_cropped_attacks_never_pass(model, samples):

@@ -25,6 +25,7 @@ the box's centre and the five landmarks."""
 _PAD_TO = 32
 _CANDIDATE = 0.3
 _FAR_REDUCTION = 4
+_TINY = 32  # Pixels of the picture.
 _SURE, _SURE_WIDTH = 0.99, 28  # A confidence, and a width in network pixels.
 _CLOSE_SCALE, _CLOSE_SIDE = 1.8, 96
 _SAME_FACE = 0.45  # Boxes that share this much of the smaller one are the same face.
@@ -43,12 +44,14 @@ class Locator(Part, frozen=True, tag="locator"):
     far_side: Annotated[int, Meta(ge=0, le=2048)] = 0
     clear: Annotated[float, Meta(ge=0, lt=1)] = 0.95
     """The confidence under which a face is `unclear`."""
+    tiny_threshold: Annotated[float, Meta(ge=0, lt=1)] = 0.0
+    """What a face of a few pixels must reach, since a closer look shows no more of it."""
 
     def __call__(self, image_rgb: Pixels) -> list[Face]:
         faces: list[Face] = []
         for face, sure in self._candidates(image_rgb):
             if self.far_side and best_match(faces, face.box_xyxy):
-                continue
+                continue  # Both searches saw it.
             found = face if sure else self._look_closer(image_rgb, face)
             if found and all(iou(found.box_xyxy, other.box_xyxy) < _SAME_FACE for other in faces):
                 faces.append(replace(found, unclear=found.confidence < self.clear))
@@ -70,9 +73,9 @@ class Locator(Part, frozen=True, tag="locator"):
         seen = self._scan(cut(image_rgb, window), _CLOSE_SIDE, _CANDIDATE)
         face = best_match((face.moved(*window[:2]) for face in seen), candidate.box_xyxy)
         confidence = (face.confidence + candidate.confidence) / 2 if face else 0.0
-        return (
-            replace(face, confidence=confidence) if face and confidence > self.threshold else None
-        )
+        if face is None or (face.width < _TINY and confidence <= self.tiny_threshold):
+            return None
+        return replace(face, confidence=confidence) if confidence > self.threshold else None
 
     def _scan(self, image_rgb: Pixels, long_side: int, threshold: float) -> list[Face]:
         small = scale_by(image_rgb, long_side / max(image_rgb.shape[:2]))

@@ -1,6 +1,9 @@
 """From trained networks to a model."""
 
+import numpy as np
+
 from facepad.classifiers.fusion import Classifier, Lowest, WeightedSum
+from facepad.classifiers.linear import Linear
 from facepad.faces.patches import PatchCrop
 from facepad.faces.surroundings import FoveatedCrop, SceneCrop
 from facepad.features.feature import Feature
@@ -11,7 +14,7 @@ from facepad.training.finetune.views import FOVEATED, WINDOW
 
 ENOUGH_PIXELS = 1000
 """A 1080p frame, whose faces may be distant, is decoded whole, and a 12 MP photo at a quarter."""
-_PHOTO_SPARE = 2.0  # Added to the log-odds of a photo, so that only plain artwork is refused.
+_MOST_TEXTURE = 1.0  # A good print has the texture of skin, so texture says little for a face.
 
 
 def thresholds(
@@ -41,12 +44,18 @@ def scene_features(name: str, scene: Trained) -> dict[str, Feature]:
     }
 
 
-def fused(name: str, scene: Trained, texture: Trained, bias: float = 0.0) -> Classifier:
-    """The two views' mean margin plus half of the texture's, unless the face is artwork."""
+def fused(
+    name: str, scene: Trained, texture: Trained, bias: float = 0.0, least_photo: float = 0.0
+) -> Classifier:
+    """The two views' mean margin plus half of the texture's, unless the face is artwork.
 
-    def views(answer: int) -> list[Classifier]:
-        return [scene.head(feature, answer) for feature in scene_features(name, scene)]
+    It is artwork if the views' mean log-odds of a photo are under `least_photo`.
+    """
 
-    live = WeightedSum((*views(0), texture.head("texture")), (0.5, 0.5, 0.5), bias)
-    photo = WeightedSum(tuple(views(1)), (1.0, 1.0), 2 * _PHOTO_SPARE)
-    return Lowest((live, photo))
+    def views(answer: int) -> tuple[Classifier, ...]:
+        return tuple(scene.head(feature, answer) for feature in scene_features(name, scene))
+
+    grain = texture.head("texture")
+    capped = Lowest((grain, Linear("texture", np.zeros_like(grain.weights), _MOST_TEXTURE)))
+    live = WeightedSum((*views(0), capped), (0.5, 0.5, 0.5), bias)
+    return Lowest((live, WeightedSum(views(1), (1.0, 1.0), -2 * least_photo)))

@@ -84,4 +84,6 @@ def train_locator(
 
 
 def as_locator(network: Network) -> Locator:
-    return Locator(network, long_side=224, threshold=0.8, far_side=480, clear=0.9)
+    return Locator(
+        network, long_side=224, threshold=0.8, far_side=480, clear=0.86, tiny_threshold=0.93
+    )
