@@ -49,6 +49,8 @@ def measure(locate: Locate, entries: list[Entry]) -> dict[str, object]:
             shot = labelled_shot(entry)
             name = entry.source if entry.kind == "people" else entry.kind
             hits[f"found in {name}"].append(bool(face := match(locate, shot)))
+            if shot.face.width >= 32:
+                hits[f"found in {name}, 32 pixels or wider"].append(bool(face))
             pose = "turned" if turn(entry.faces) > HALF_TURNED else "frontal"
             hits[f"found, {pose}"].append(bool(face))
             if face:

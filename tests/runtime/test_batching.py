@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from onnx import TensorProto, helper
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,6 +59,19 @@ def test_batched_networks_give_the_scores_of_single_faces(portrait, monkeypatch)
     for one, batched in zip(single, model.check_many(pictures, threads=8), strict=True):
         assert (batched.verdict, batched.score) == (one.verdict, pytest.approx(one.score, abs=1e-4))
     networks = {name: feature.extractor.network for name, feature in model.features.items()}
-    networks["large"].open()
-    assert networks["small"]._batcher
-    assert not networks["large"]._batcher
+    assert networks["small_foveated"]._batcher
+
+
+def test_a_dynamically_quantised_network_is_not_batched(monkeypatch):
+    """It takes one range for a batch, so faces would sway each other."""
+    monkeypatch.setattr(network, "_CUDA", network._CPU)
+    graph = helper.make_graph(
+        [helper.make_node("DynamicQuantizeLinear", ["x"], ["y", "step", "zero"])],
+        "quantise",
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["n", 2])],
+        [helper.make_tensor_value_info("y", TensorProto.UINT8, ["n", 2])],
+    )
+    onnx = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    quantised = network.Network(onnx.SerializeToString())
+    quantised.open()
+    assert not quantised._batcher

@@ -16,7 +16,7 @@ from facepad.training.simulation.surfaces import on_paper, on_screen
 def simulate_recapture(image_rgb: Pixels, face_box: Box, rng: np.random.Generator) -> Pixels:
     """The face stays where it was. The medium's edge is in view about half the time."""
     is_screen = rng.random() < 0.55
-    shown = (on_screen if is_screen else on_paper)(image_rgb, rng.uniform(0.75, 1.2), rng)
+    shown = (on_screen if is_screen else on_paper)(image_rgb, rng.uniform(1.3, 1.8), rng)
     return _framed(shown, face_box, is_screen, rng) if rng.random() < 0.55 else shown
 
 

@@ -25,6 +25,7 @@ from facepad.training.recapture import simulate_recapture
 MOST_FILES = 1500
 """Of each class. Its clips share as many frames again, which bounds time and memory."""
 _SURROUNDINGS = 4.0
+_ENOUGH_RECAPTURES, _MOST_RECAPTURES_EACH = 200, 4
 
 Mask = NDArray[np.bool_]
 
@@ -84,19 +85,23 @@ def observe(
     """Take `model`'s margin and its features called `names` from each face that its gate passes."""
     chosen = _thin(samples)
     clips = Counter(sample.label for sample in chosen if is_video(sample.path))
+    # With few live pictures each is recaptured several times, or chance would decide the trial.
+    live = sum(sample.label == "bona_fide" for sample in chosen)
+    each = min(max(_ENOUGH_RECAPTURES // max(live, 1), 1), _MOST_RECAPTURES_EACH)
 
     def read(task: tuple[int, Sample]) -> Seen:
         index, sample = task
         most = max(MOST_FILES // max(clips[sample.label], 1), 1)
         found = labelled_faces(sample, model.locator, model.enough_pixels)
-        rng = np.random.default_rng([seed, index]) if sample.label == "bona_fide" else None
+        rng = np.random.default_rng([seed, index])
+        recaptures = 0 if sample.label == "attack" else 1 if is_video(sample.path) else each
         rows: list[Observation] = []
         left_out: Counter[Reason] = Counter()
         for image, face in islice(found, most):
             if flaws := model.gate(image, face) if model.gate else ():
                 left_out[flaws[0]] += 1
                 continue
-            for simulated, view in enumerate(_views(image, face, rng)):
+            for simulated, view in enumerate(_views(image, face, recaptures, rng)):
                 features = model.features_of(*view)
                 margin = model.classifier.margin(features).item()
                 kept = {name: features[name] for name in names}
@@ -115,11 +120,11 @@ def observe(
 
 
 def _views(
-    image: Pixels, face: Face, rng: np.random.Generator | None
+    image: Pixels, face: Face, recaptures: int, rng: np.random.Generator
 ) -> Iterator[tuple[Pixels, Face]]:
-    """The face as it is and, given `rng`, as a simulated recapture."""
+    """The face as it is and as simulated recaptures."""
     yield image, face
-    if rng:
+    for _ in range(recaptures):
         window = window_box(face, _SURROUNDINGS, image.shape)
         moved = face.moved(-window[0], -window[1])
         yield simulate_recapture(cut(image, window), moved.box_xyxy, rng), moved
