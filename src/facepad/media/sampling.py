@@ -2,10 +2,10 @@
 
 import hashlib
 import random
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import count, takewhile
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,18 +34,24 @@ def shown_frames(source: File | Image.Image, step: float, limits: ClipLimits) ->
     They are seeded by the content: one file always gives the same frames.
     """
     if isinstance(source, Image.Image):
-        seed = hashlib.sha256(decode(source).rgb.tobytes())
-        yield from _pick(source, seed.digest(), step, limits)
+        yield from _pick(source, hashlib.sha256(decode(source).rgb.tobytes()).digest, step, limits)
         return
     with open_file(source) as file:
-        seed = hashlib.sha256()
-        while piece := file.read(2**20):
-            seed.update(piece)
-        yield from _pick(file, seed.digest(), step, limits)
+        yield from _pick(file, cache(partial(_digest, file)), step, limits)
+
+
+def _digest(file: BinaryIO) -> bytes:
+    """Of the whole file. It is asked for late, so that a large non-video is refused unread."""
+    place, digest = file.tell(), hashlib.sha256()
+    file.seek(0)
+    while piece := file.read(2**20):
+        digest.update(piece)
+    file.seek(place)
+    return digest.digest()
 
 
 def _pick(
-    source: File | Image.Image, seed: bytes, step: float, limits: ClipLimits
+    source: File | Image.Image, seed: Callable[[], bytes], step: float, limits: ClipLimits
 ) -> Iterator[Shown]:
     instants = _instants(seed, step)
     frames = decode_clip(source, partial(_on_screen, seed, step), limits)
@@ -63,13 +69,13 @@ def _pick(
         yield Shown(held, steps, is_cover and not served)
 
 
-def _instants(seed: bytes, step: float) -> Iterator[float]:
-    chance = random.Random(seed)
+def _instants(seed: Callable[[], bytes], step: float) -> Iterator[float]:
+    chance = random.Random(seed())
     yield 0.0
     for index in count(1):
         yield (index + chance.uniform(_MARGIN, 1 - _MARGIN)) * step
 
 
-def _on_screen(seed: bytes, step: float, times: Floats) -> NDArray[np.intp]:
+def _on_screen(seed: Callable[[], bytes], step: float, times: Floats) -> NDArray[np.intp]:
     instants = takewhile(lambda instant: instant < times[-1], _instants(seed, step))
     return np.searchsorted(times, [*instants, times[-1]], "right") - 1
