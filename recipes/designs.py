@@ -1,6 +1,6 @@
 """How `default` and `fast` put the three trained networks together."""
 
-from facepad.classifiers.fusion import Cascade, Classifier, Lowest
+from facepad.classifiers.fusion import Cascade, Classifier, Lowest, WeightedSum
 from facepad.features.feature import Feature
 from facepad.training.finetune.assembly import fused, scene_features, texture_features
 from facepad.training.finetune.encoder import Trained
@@ -20,7 +20,10 @@ def designs(texture: Trained, small: Trained, large: Trained) -> dict[str, Desig
     """Adapting takes the last feature, so the best comes last."""
     glance = Lowest((small.head("small_foveated"), small.head("small_foveated", 1)))
     fast = Cascade(glance, fused("small", small, texture, SMALL_BIAS, LEAST_PHOTO), *GLANCE_UNSURE)
-    default = Cascade(fast, fused("large", large, texture, LARGE_BIAS, LEAST_PHOTO), *SMALL_UNSURE)
+    # The window cannot outvote an edge that only the foveated view sees.
+    veto = WeightedSum((large.head("large_foveated"),), (1.0,), 1.0)
+    last = Lowest((fused("large", large, texture, LARGE_BIAS, LEAST_PHOTO), veto))
+    default = Cascade(fast, last, *SMALL_UNSURE)
     features = texture_features(texture) | scene_features("small", small)
     return {
         "fast": (features, fast),
