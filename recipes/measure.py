@@ -33,7 +33,7 @@ from facepad.runtime.parallel import map_in_order
 
 RESULTS = Path(__file__).with_name("results.json")
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
-LIVE_PICTURES = 240
+LIVE_PICTURES, ATTACK_PICTURES = 150, 700
 Row = dict[str, Any]
 
 
@@ -86,7 +86,7 @@ def by_strictness(models: dict[str, facepad.Model], cases: list[Case], rows: lis
 
 
 def robustness(models: dict[str, facepad.Model], cases: list[Case]) -> Row:
-    """How many pictures pass once changed. Live ones are thinned evenly."""
+    """How many pictures pass once changed. They are thinned evenly."""
 
     def passes(changes: dict[str, Change], case: Case) -> dict[str, bool]:
         image, face = labelled_shot(case.entry)
@@ -98,7 +98,7 @@ def robustness(models: dict[str, facepad.Model], cases: list[Case]) -> Row:
     stills = [case for case in cases if case.entry.faces]
     for name, chosen, changes in (
         ("live", evenly([case for case in stills if case.live], LIVE_PICTURES), ORDINARY),
-        ("attacks", [case for case in stills if not case.live], DISGUISES),
+        ("attacks", evenly([c for c in stills if not c.live], ATTACK_PICTURES), DISGUISES),
     ):
         rows = list(track(map_in_order(partial(passes, changes), chosen), name, len(chosen)))
         result[name] = {"pictures": len(rows)} | {n: sum(row[n] for row in rows) for n in changes}

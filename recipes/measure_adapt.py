@@ -5,6 +5,7 @@ the last, and on the attacks of the fold's other sources. NUAA: adapt on the tra
 on the test split. Every part is thinned evenly. Any verdict but bona_fide is a rejection.
 """
 
+import dataclasses
 import hashlib
 import time
 from collections.abc import Sequence
@@ -29,8 +30,8 @@ from facepad.workflows.adapt import Adaptation, adapt
 
 FOLDS = ("A", "B", "C", "nuaa")
 LEAST_FILES = 100
-ADAPT_FILES, TEST_FILES, OTHER_FILES = 150, 120, 40
-NUAA_ADAPT_FILES, NUAA_TEST_FILES = 200, 500
+ADAPT_FILES, TEST_FILES, OTHER_FILES = 50, 80, 20
+NUAA_ADAPT_FILES, NUAA_TEST_FILES = 100, 400
 """Files of each class, or attacks of each other source."""
 
 
@@ -110,6 +111,19 @@ def measure_webcams(base: facepad.Model, fold: list[Entry], most: int) -> list[l
     return figures
 
 
+def measure_borrowing(base: facepad.Model, fold: list[Entry], most: int, pair: list[str]) -> None:
+    """For a camera with too few attacks: its live faces, and the attacks of another."""
+    labels = dict(zip(("bona_fide", "attack"), pair, strict=True))
+    borrowed = [
+        dataclasses.replace(entry, source="+".join(pair), kind="webcam")
+        for entry in fold
+        if labels[entry.label] == entry.source
+    ]
+    others = [e for e in fold if e.label == "attack" and e.source not in pair]
+    if borrowed:
+        measure_webcams(base, borrowed + others, most)
+
+
 def measure_nuaa(base: facepad.Model, folder: Path) -> None:
     """Only the largest face is judged, since bystanders appear."""
     nuaa = read_dataset(folder)
@@ -131,6 +145,7 @@ def main() -> None:
     parser.add_argument("--name", default="default")
     parser.add_argument("--fold", nargs="+", choices=FOLDS, default=FOLDS)
     parser.add_argument("--files", type=int, default=ADAPT_FILES, help="of each class, to adapt on")
+    parser.add_argument("--pair", nargs=2, metavar=("LIVE", "ATTACKS"), help="two sources as one")
     args = parser.parse_args()
     paths = {
         fold: args.models / f"{args.name}{'' if fold == 'nuaa' else f'-without-{fold}'}.facepad"
@@ -144,6 +159,11 @@ def main() -> None:
     print(
         f"{'%':10}" + "".join(f"{name:>17}" for name in ("APCER", "BPCER", "ACER", "others' APCER"))
     )
+    if args.pair:
+        for fold, path in paths.items():
+            entries = [entry for entry in corpus if entry.fold == fold]
+            measure_borrowing(load_base(path), entries, args.files, args.pair)
+        return
     figures = [
         row
         for fold, path in paths.items()
