@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper
 from hypothesis import given
 from hypothesis import strategies as st
+from onnx import TensorProto, helper
 
 import facepad
 from facepad.model.archive import read_archive
