@@ -17,8 +17,8 @@ from msgspec.structs import replace
 
 import facepad
 from facepad.features.feature import Embedding
+from facepad.methods.finetune.encoder import TEXTURE, Encoder
 from facepad.runtime.network import Network
-from facepad.training.finetune.encoder import TEXTURE, Encoder
 
 ENCODERS = {
     "texture": ("texture", TEXTURE),

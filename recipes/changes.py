@@ -9,9 +9,9 @@ import numpy as np
 from facepad.faces.crops import cut
 from facepad.faces.face import Face, clip_box
 from facepad.media.resize import scale_by
+from facepad.methods.finetune.retouching import blur_background
 from facepad.runtime.arrays import Box, Pixels
 from facepad.training.augment import compress
-from facepad.training.finetune.retouching import blur_background
 from facepad.training.simulation.shot import Shot
 
 Change = Callable[[Pixels, Box], tuple[Pixels, Box | None]]

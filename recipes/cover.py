@@ -11,16 +11,16 @@ from torch import nn
 from facepad.cli.common import track
 from facepad.faces.crops import WindowCrop
 from facepad.faces.quality import Cover
+from facepad.methods.finetune.encoder import Settings
+from facepad.methods.finetune.examples import keep_examples
+from facepad.methods.finetune.fitting import finetune
+from facepad.methods.finetune.pools import Answers, Pool
+from facepad.methods.finetune.views import Views, jittered, restyle
 from facepad.runtime.arrays import Pixels
 from facepad.runtime.files import atomic_write
 from facepad.runtime.network import Network
 from facepad.training.devices import pick_device
 from facepad.training.export import export
-from facepad.training.finetune.encoder import Settings
-from facepad.training.finetune.examples import keep_examples
-from facepad.training.finetune.fitting import finetune
-from facepad.training.finetune.pools import Answers, Pool
-from facepad.training.finetune.views import Views, jittered, restyle
 from facepad.training.loop import Run
 from facepad.training.simulation import covers
 

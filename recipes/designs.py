@@ -2,8 +2,8 @@
 
 from facepad.classifiers.fusion import Cascade, Classifier, Lowest, WeightedSum
 from facepad.features.feature import Feature
-from facepad.training.finetune.assembly import fused, scene_features, texture_features
-from facepad.training.finetune.encoder import Trained
+from facepad.methods.finetune.assembly import fused, scene_features, texture_features
+from facepad.methods.finetune.encoder import Trained
 
 Design = tuple[dict[str, Feature], Classifier]
 GLANCE_UNSURE = (-3.7, 3.5)

@@ -8,23 +8,23 @@ import torch
 from corpus import Entry, corpus_parser, permitted, read_corpus, read_sources
 from cover import load_cover
 from designs import designs
+from distilling import distil
+from lessons import prepare_lessons
 from locator import load_locator
 from pools import read_examples, scene_pools, texture_pools
 
 from facepad.cli.common import track
 from facepad.faces.quality import Gate
+from facepad.methods.finetune.assembly import ENOUGH_PIXELS, thresholds
+from facepad.methods.finetune.encoder import TEXTURE, Encoder, Settings
+from facepad.methods.finetune.examples import Example
+from facepad.methods.finetune.fitting import exported, finetune
+from facepad.methods.finetune.views import scene_view, texture_view
 from facepad.model.card import Card
 from facepad.model.loading import SHIPPED_TERMS
 from facepad.model.pipeline import Model
 from facepad.runtime.files import atomic_write
 from facepad.training.devices import pick_device
-from facepad.training.finetune.assembly import ENOUGH_PIXELS, thresholds
-from facepad.training.finetune.distilling import distil
-from facepad.training.finetune.encoder import TEXTURE, Encoder, Settings
-from facepad.training.finetune.examples import Example
-from facepad.training.finetune.fitting import exported, finetune
-from facepad.training.finetune.lessons import prepare_lessons
-from facepad.training.finetune.views import scene_view, texture_view
 from facepad.training.loop import Run
 
 LARGE = Settings(steps=400)

@@ -12,6 +12,8 @@ from corpus import (
     permitted,
     read_corpus,
 )
+from locator_network import as_locator, train_locator
+from locator_scenes import Labelled, Scenes
 
 from facepad.cli.common import track
 from facepad.faces.locator import Locator
@@ -21,8 +23,6 @@ from facepad.runtime.arrays import evenly
 from facepad.runtime.files import atomic_write
 from facepad.runtime.network import Network
 from facepad.training.devices import pick_device
-from facepad.training.locator.network import as_locator, train_locator
-from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
 
 STAGES = {"locator-open.onnx": (OPEN, 6000), "locator.onnx": (TRAINABLE, 2600)}

@@ -16,11 +16,11 @@ from facepad.media.discovery import is_video
 from facepad.media.pictures import load_picture
 from facepad.media.resize import shrink_to
 from facepad.media.video import sample_frames
+from facepad.methods.finetune.assembly import ENOUGH_PIXELS
+from facepad.methods.finetune.examples import Example, keep_examples
+from facepad.methods.finetune.pools import Pool, with_recaptured, with_simulated
 from facepad.runtime.arrays import evenly
 from facepad.runtime.files import atomic_write
-from facepad.training.finetune.assembly import ENOUGH_PIXELS
-from facepad.training.finetune.examples import Example, keep_examples
-from facepad.training.finetune.pools import Pool, with_recaptured, with_simulated
 from facepad.training.simulation.shot import Shot, as_box
 
 LIVE_SHARES = {

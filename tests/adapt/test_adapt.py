@@ -18,13 +18,13 @@ from facepad.classifiers.fusion import Cascade
 from facepad.classifiers.linear import Linear
 from facepad.cli.app import app
 from facepad.datasets import Dataset, Sample
+from facepad.methods.adapt import observations
+from facepad.methods.adapt.correction import SURE, fit_correction
+from facepad.methods.adapt.observations import Observation, Observations
+from facepad.methods.adapt.trial import MOST_RECAPTURES, Errors, objection
 from facepad.metrics import error_rates
 from facepad.model.card import Threshold
 from facepad.runtime.errors import DataError
-from facepad.training.adapt import observations
-from facepad.training.adapt.correction import SURE, fit_correction
-from facepad.training.adapt.observations import Observation, Observations
-from facepad.training.adapt.trial import MOST_RECAPTURES, Errors, objection
 from facepad.training.recapture import simulate_recapture
 from facepad.workflows.adapt import adapt
 

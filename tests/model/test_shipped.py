@@ -11,9 +11,9 @@ from skimage import data
 import facepad
 from facepad.media.pictures import read_picture
 from facepad.media.resize import scale_by, shrink_to
+from facepad.methods.finetune.retouching import blur_background, retouch
 from facepad.model.loading import SHIPPED, WEIGHTS
 from facepad.training.drawing import simulate_drawing
-from facepad.training.finetune.retouching import blur_background, retouch
 from facepad.training.simulation.covers import with_hand_over, with_mask
 from facepad.training.simulation.shot import Shot
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from facepad.faces.crops import cut
 from facepad.faces.face import Face
 from facepad.media.resize import resize
+from facepad.methods.finetune.retouching import blur_background, retouch
 from facepad.training.drawing import simulate_artwork, simulate_drawing
-from facepad.training.finetune.retouching import blur_background, retouch
 from facepad.training.simulation.shot import Shot
 
 BOX = (120, 66, 212, 178)

@@ -2,25 +2,25 @@ import numpy as np
 import pytest
 import timm
 import torch
+from distilling import distil
 from hypothesis import given
 from hypothesis import strategies as st
+from lessons import prepare_lessons
+from locator_network import train_locator
+from locator_scenes import Labelled, Scenes
 from timm.models._hub import save_for_hf
 from typer.testing import CliRunner
 
 import facepad
 from facepad.cli.app import app
 from facepad.faces.face import Face
+from facepad.methods.finetune.assembly import scene_features, thresholds
+from facepad.methods.finetune.encoder import Settings
+from facepad.methods.finetune.examples import Example, balanced_weights, keep_examples
+from facepad.methods.finetune.fitting import exported, finetune
+from facepad.methods.finetune.pools import Pool
+from facepad.methods.finetune.views import scene_view
 from facepad.training.backbones import load_backbone
-from facepad.training.finetune.assembly import scene_features, thresholds
-from facepad.training.finetune.distilling import distil
-from facepad.training.finetune.encoder import Settings
-from facepad.training.finetune.examples import Example, balanced_weights, keep_examples
-from facepad.training.finetune.fitting import exported, finetune
-from facepad.training.finetune.lessons import prepare_lessons
-from facepad.training.finetune.pools import Pool
-from facepad.training.finetune.views import scene_view
-from facepad.training.locator.network import train_locator
-from facepad.training.locator.scenes import Labelled, Scenes
 from facepad.training.loop import Run
 from facepad.training.simulation.shot import Shot
 

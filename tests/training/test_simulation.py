@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from facepad.faces.crops import cut
 from facepad.faces.face import Face, area, clip_box
-from facepad.training.finetune.examples import keep_examples
-from facepad.training.finetune.pools import Pool, with_recaptured, with_simulated
-from facepad.training.finetune.views import Views, scene_view, texture_view
+from facepad.methods.finetune.examples import keep_examples
+from facepad.methods.finetune.pools import Pool, with_recaptured, with_simulated
+from facepad.methods.finetune.views import Views, scene_view, texture_view
 from facepad.training.simulation.attacks import HoldUp
 from facepad.training.simulation.covers import with_hand_beside, with_mask
 from facepad.training.simulation.shot import Shot

@@ -93,8 +93,8 @@ def train(
                 paper.METHODS[method], dataset, finder, options, design, work, out.stem
             )
     else:
+        from facepad.methods.finetune.encoder import chosen_settings
         from facepad.training.devices import pick_device
-        from facepad.training.finetune.encoder import chosen_settings
         from facepad.training.loop import Run
         from facepad.workflows.finetune import train_finetune
 

@@ -13,16 +13,16 @@ from facepad.faces.crops import WindowCrop
 from facepad.faces.yunet import YuNet
 from facepad.features.feature import Embedding, Feature
 from facepad.features.lbp import Mlbp
+from facepad.methods.adapt.advice import advice, counts, overruling, refuse_unusable
+from facepad.methods.adapt.correction import Correction, fit_correction
+from facepad.methods.adapt.observations import Mask, Observations, observe
+from facepad.methods.adapt.trial import Errors, objection
 from facepad.metrics import ErrorRates
 from facepad.model.card import Card, Measurement
 from facepad.model.loading import locator_terms
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import DataError
 from facepad.runtime.progress import Track, untracked
-from facepad.training.adapt.advice import advice, counts, overruling, refuse_unusable
-from facepad.training.adapt.correction import Correction, fit_correction
-from facepad.training.adapt.observations import Mask, Observations, observe
-from facepad.training.adapt.trial import Errors, objection
 
 TEXTURE = "camera_mlbp"
 _TEXTURE_FEATURE = Feature(WindowCrop(1.0, 128), Mlbp())

@@ -9,17 +9,17 @@ from facepad.evaluation.target import Target
 from facepad.faces.locator import Locator
 from facepad.faces.quality import Gate
 from facepad.faces.yunet import YuNet
+from facepad.methods.finetune import assembly
+from facepad.methods.finetune.encoder import Settings
+from facepad.methods.finetune.examples import keep_examples
+from facepad.methods.finetune.fitting import exported, finetune
+from facepad.methods.finetune.pools import Pool, with_recaptured, with_simulated
+from facepad.methods.finetune.views import scene_view, texture_view
 from facepad.metrics import error_rates
 from facepad.model.card import Card, Measurement
 from facepad.model.loading import load, locator_terms
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import DataError
-from facepad.training.finetune import assembly
-from facepad.training.finetune.encoder import Settings
-from facepad.training.finetune.examples import keep_examples
-from facepad.training.finetune.fitting import exported, finetune
-from facepad.training.finetune.pools import Pool, with_recaptured, with_simulated
-from facepad.training.finetune.views import scene_view, texture_view
 from facepad.training.labelled_faces import labelled_faces
 from facepad.training.loop import Run
 from facepad.training.simulation.shot import Shot

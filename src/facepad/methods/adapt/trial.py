@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from facepad.methods.adapt.observations import Observations
 from facepad.metrics import ErrorRates, error_rates
 from facepad.runtime.arrays import Floats
-from facepad.training.adapt.observations import Observations
 
 MOST_APCER_RISE = 0.02
 MOST_RECAPTURES = 0.15

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from facepad.methods.finetune.encoder import Encoder
+from facepad.methods.finetune.fitting import embed, run_fingerprint, smooth
+from facepad.methods.finetune.pools import Pool
+from facepad.methods.finetune.views import Views, plain_scene_view
 from facepad.runtime.arrays import Floats, Pixels
-from facepad.training.finetune.encoder import Encoder
-from facepad.training.finetune.fitting import embed, run_fingerprint, smooth
-from facepad.training.finetune.pools import Pool
-from facepad.training.finetune.views import Views, plain_scene_view
 from facepad.training.loop import Run
 
 

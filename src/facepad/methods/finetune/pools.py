@@ -6,9 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from facepad.methods.finetune.examples import Example, balanced_weights
 from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.training.drawing import simulate_artwork, simulate_drawing
-from facepad.training.finetune.examples import Example, balanced_weights
 from facepad.training.simulation.attacks import HoldUp, fill_frame
 from facepad.training.simulation.shot import Shot
 

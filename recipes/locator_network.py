@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
+from locator_scenes import Scenes
 from torch import nn
 from torch.nn import functional
 
@@ -11,7 +12,6 @@ from facepad.faces.locator import CHANNELS, Locator
 from facepad.runtime.network import Network
 from facepad.training.backbones import Normalise, freeze, load_backbone
 from facepad.training.export import export
-from facepad.training.locator.scenes import Scenes
 from facepad.training.loop import Run, optimise
 
 BACKBONE = "timm/mobilenetv3_small_100.lamb_in1k"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from facepad.methods.adapt.correction import SURE, Correction
+from facepad.methods.adapt.observations import MOST_FILES, Observations, Seen
 from facepad.metrics import auc
 from facepad.model.results import ADVICE
 from facepad.runtime.errors import DataError
-from facepad.training.adapt.correction import SURE, Correction
-from facepad.training.adapt.observations import MOST_FILES, Observations, Seen
 
 LEAST_FACES = 20
 ENOUGH_FACES = 100

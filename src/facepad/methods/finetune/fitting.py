@@ -10,13 +10,13 @@ from torch import nn
 from torch.nn.functional import softplus
 
 from facepad.features.feature import Embedding
+from facepad.methods.finetune.encoder import Encoder, Settings, Trained
+from facepad.methods.finetune.examples import fingerprint
+from facepad.methods.finetune.pools import Pool
+from facepad.methods.finetune.views import View, Views, scene_view
 from facepad.runtime.arrays import Floats
 from facepad.training.devices import mixed_precision
 from facepad.training.export import export
-from facepad.training.finetune.encoder import Encoder, Settings, Trained
-from facepad.training.finetune.examples import fingerprint
-from facepad.training.finetune.pools import Pool
-from facepad.training.finetune.views import View, Views, scene_view
 from facepad.training.loop import Run, optimise
 
 _SMOOTHING = 0.01

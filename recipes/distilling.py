@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from lessons import Lessons
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from facepad.media.resize import resize
+from facepad.methods.finetune.encoder import Encoder, Settings
+from facepad.methods.finetune.fitting import answer_loss, embed, new_encoder, parameter_groups
+from facepad.methods.finetune.views import restyle
 from facepad.runtime.arrays import Floats, Pixels
-from facepad.training.finetune.encoder import Encoder, Settings
-from facepad.training.finetune.fitting import answer_loss, embed, new_encoder, parameter_groups
-from facepad.training.finetune.lessons import Lessons
-from facepad.training.finetune.views import restyle
 from facepad.training.loop import Run, optimise
 
 _EMBEDDING_WEIGHT = 2

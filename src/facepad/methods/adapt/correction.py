@@ -16,8 +16,8 @@ from scipy.optimize import Bounds, minimize
 from facepad.classifiers.fusion import Cascade, Classifier, WeightedSum
 from facepad.classifiers.linear import Linear
 from facepad.classifiers.svm import Kernel, Machine, Projection, Svm
+from facepad.methods.adapt.observations import Observations
 from facepad.runtime.arrays import Floats
-from facepad.training.adapt.observations import Observations
 from facepad.training.pca import fit_pca, fit_scaling, project
 
 SURE = 3.0

@@ -15,11 +15,11 @@ from facepad.faces.crops import brightened
 from facepad.faces.face import Face
 from facepad.faces.patches import PatchCrop
 from facepad.faces.surroundings import FoveatedCrop, SceneCrop
+from facepad.methods.finetune.examples import LARGEST_FACE
+from facepad.methods.finetune.pools import Answers, Pool, pick
+from facepad.methods.finetune.retouching import blur_background, retouch
 from facepad.runtime.arrays import Pixels
 from facepad.training.augment import compress, degrade, recolour, relight
-from facepad.training.finetune.examples import LARGEST_FACE
-from facepad.training.finetune.pools import Answers, Pool, pick
-from facepad.training.finetune.retouching import blur_background, retouch
 from facepad.training.simulation.covers import with_hand_beside, with_mask
 from facepad.training.simulation.shot import Shot, between
 

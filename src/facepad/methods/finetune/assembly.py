@@ -7,10 +7,10 @@ from facepad.classifiers.linear import Linear
 from facepad.faces.patches import PatchCrop
 from facepad.faces.surroundings import FoveatedCrop, SceneCrop
 from facepad.features.feature import Feature
+from facepad.methods.finetune.encoder import Trained
+from facepad.methods.finetune.examples import LARGEST_FACE
+from facepad.methods.finetune.views import FOVEATED, WINDOW
 from facepad.model.card import Strictness, Threshold
-from facepad.training.finetune.encoder import Trained
-from facepad.training.finetune.examples import LARGEST_FACE
-from facepad.training.finetune.views import FOVEATED, WINDOW
 
 ENOUGH_PIXELS = 1000
 """A 1080p frame, whose faces may be distant, is decoded whole, and a 12 MP photo at a quarter."""
