@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from corpus import corpus_parser, permitted, read_corpus
-from pools import labelled_shot
+from store import labelled_shot
 from torch import nn
 
 from facepad.cli.common import track

@@ -23,7 +23,7 @@ from benchmark import (
 from changes import DISGUISES, ORDINARY, Change
 from corpus import corpus_parser
 from matplotlib.figure import Figure
-from pools import labelled_shot
+from store import labelled_shot
 
 import facepad
 from facepad.cli.common import track

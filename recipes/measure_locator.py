@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
 from locator import is_empty, is_held_out, turn
-from pools import labelled_shot
+from store import labelled_shot
 
 import facepad
 from facepad.faces.face import Face, iou

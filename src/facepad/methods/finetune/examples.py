@@ -15,8 +15,7 @@ from facepad.training.simulation.shot import Shot
 
 LARGEST_FACE = 320
 """Pixels. A larger face is shrunk to this, in training and in checking."""
-_KEPT_REACH = 3.3
-_QUALITY = 97
+_PATCH_REACH = 85  # Pixels that a patch of texture needs, however small the face.
 _FULL_GROUP = 200
 
 
@@ -33,14 +32,30 @@ class Example:
         return Shot(simplejpeg.decode_jpeg(self.jpeg), self.face)
 
 
+@dataclass(frozen=True)
+class Keeping:
+    """How much of a picture is kept: `reach` face sizes each way, as a JPEG."""
+
+    reach: float = 3.3
+    largest_face: int = LARGEST_FACE
+    quality: int = 97
+    subsampling: str = "444"
+
+    def __call__(self, shot: Shot, live: bool, group: str) -> Example:
+        reach = max(self.reach, _PATCH_REACH / shot.face.size)
+        image, face = shot.around(reach).at_most(self.largest_face)
+        pixels = np.ascontiguousarray(image)
+        jpeg = simplejpeg.encode_jpeg(pixels, self.quality, colorsubsampling=self.subsampling)
+        return Example(np.frombuffer(jpeg, np.uint8), face, live, group)
+
+
 def keep_examples(labelled: Iterable[tuple[Shot, bool, str]]) -> list[Example]:
     """Keep each face's surroundings, whether it is live and its camera, in an unnamed file."""
     rows = []
     with tempfile.TemporaryFile() as file:
         for shot, live, group in labelled:
-            kept = shot.around(_KEPT_REACH).at_most(LARGEST_FACE)
-            start = file.tell()
-            file.write(simplejpeg.encode_jpeg(np.ascontiguousarray(kept.image), _QUALITY))
+            kept, start = Keeping()(shot, live, group), file.tell()
+            file.write(kept.jpeg.data)
             rows.append((slice(start, file.tell()), kept.face, live, group))
         file.flush()
         store = np.asarray(np.memmap(file, np.uint8, "r")) if rows else np.empty(0, np.uint8)

@@ -1,8 +1,7 @@
 """Fine-tuning an encoder on labels."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +13,6 @@ from facepad.methods.finetune.encoder import Encoder, Settings, Trained
 from facepad.methods.finetune.examples import fingerprint
 from facepad.methods.finetune.pools import Pool
 from facepad.methods.finetune.views import View, Views, scene_view
-from facepad.runtime.arrays import Floats
 from facepad.training.devices import mixed_precision
 from facepad.training.export import export
 from facepad.training.loop import Run, optimise
@@ -23,8 +21,6 @@ _SMOOTHING = 0.01
 _HEAD_RATE = 1e-3
 _ARTWORK_WEIGHT = 0.5
 
-Labels = TypeVar("Labels", torch.Tensor, Floats)
-
 
 def finetune(
     pools: Sequence[Pool],
@@ -32,10 +28,8 @@ def finetune(
     settings: Settings,
     run: Run,
     name: str,
-    start: Path | None = None,
 ) -> Encoder:
-    """`start` is a file with an earlier encoder's weights, to go on from."""
-    encoder = new_encoder(settings, run, start)
+    encoder = new_encoder(settings, run)
 
     def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
         chances = smooth(answers)
@@ -55,12 +49,9 @@ def finetune(
     return encoder
 
 
-def new_encoder(settings: Settings, run: Run, start: Path | None) -> Encoder:
+def new_encoder(settings: Settings, run: Run) -> Encoder:
     torch.manual_seed(run.seed)
-    encoder = Encoder(settings)
-    if start:
-        encoder.load_state_dict(torch.load(start, map_location="cpu", weights_only=True))
-    return encoder
+    return Encoder(settings)
 
 
 def exported(encoder: Encoder, pools: Sequence[Pool]) -> Trained:
@@ -85,7 +76,7 @@ def embed(encoder: Encoder, pixels: torch.Tensor) -> torch.Tensor:
         return encoder.forward(pixels).float()
 
 
-def smooth(labels: Labels) -> Labels:
+def smooth(labels: torch.Tensor) -> torch.Tensor:
     return labels * (1 - 2 * _SMOOTHING) + _SMOOTHING
 
 

@@ -1,7 +1,7 @@
 """What a network is shown, and how often: real pictures, and attacks simulated from live ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,6 +10,7 @@ from facepad.methods.finetune.examples import Example, balanced_weights
 from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.training.drawing import simulate_artwork, simulate_drawing
 from facepad.training.simulation.attacks import HoldUp, fill_frame
+from facepad.training.simulation.rooms import in_a_room
 from facepad.training.simulation.shot import Shot
 
 Simulate = Callable[[Shot, float, np.random.Generator], Shot]
@@ -28,6 +29,8 @@ class Pool:
     answers: Answers = (0, np.nan)
     anywhere: bool = False
     """The pictures show things, so any place in them can stand in for a face."""
+    photos: bool = False
+    """They are a photographer's, so most views give them a webcam's look, and many a room."""
 
     @cached_property
     def _cumulative(self) -> Floats:
@@ -42,6 +45,10 @@ class Pool:
             move = shot.extent * rng.uniform(0.25, 0.75, 2) - shot.face.centre
             shot = Shot(shot.image, shot.face.moved(*move.astype(int).tolist()))
         return shot, self.answers if self.simulate else real
+
+    def draw_scene(self, rng: np.random.Generator) -> tuple[Shot, Answers]:
+        shot, answers = self.draw(rng)
+        return in_a_room(shot, rng) if self.photos and rng.random() < 0.5 else shot, answers
 
 
 def pick(pools: Sequence[Pool], rng: np.random.Generator) -> Pool:
@@ -62,20 +69,21 @@ def with_simulated(live: Sequence[Pool], others: Sequence[Pool], amount: float =
         (0.03, partial(_drawn, simulate_artwork), (np.nan, 0)),
     ]
     made = [
-        Pool(one.examples, one.share * part * amount, simulate, answers)
+        replace(one, share=one.share * part * amount, simulate=simulate, answers=answers)
         for part, simulate, answers in kinds
         for one in live
     ]
     return [*live, *others, *made]
 
 
-def with_recaptured(live: Sequence[Pool], others: Sequence[Pool]) -> list[Pool]:
-    """The same for texture, where the real attacks' share should be 0.7 of the live faces'."""
-    return [*live, *others, *(Pool(one.examples, one.share * 0.3, fill_frame) for one in live)]
+def with_recaptured(live: Sequence[Pool], others: Sequence[Pool], amount: float = 0.3) -> list[Pool]:
+    """The same for texture. The real attacks' share and `amount` should add up to the live one."""
+    made = (replace(one, share=one.share * amount, simulate=fill_frame) for one in live)
+    return [*live, *others, *made]
 
 
 def _any_shot(pools: Sequence[Pool], rng: np.random.Generator) -> Shot:
-    return pick(pools, rng).draw(rng)[0]
+    return pick(pools, rng).draw_scene(rng)[0]
 
 
 def _drawn(

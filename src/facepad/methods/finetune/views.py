@@ -18,8 +18,10 @@ from facepad.faces.surroundings import FoveatedCrop, SceneCrop
 from facepad.methods.finetune.examples import LARGEST_FACE
 from facepad.methods.finetune.pools import Answers, Pool, pick
 from facepad.methods.finetune.retouching import blur_background, retouch
+from facepad.media.resize import resize
 from facepad.runtime.arrays import Pixels
 from facepad.training.augment import compress, degrade, recolour, relight
+from facepad.training.simulation.camera import filmed
 from facepad.training.simulation.covers import with_hand_beside, with_mask
 from facepad.training.simulation.shot import Shot, between
 
@@ -46,15 +48,10 @@ class Views:
 
 
 def scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
-    pixels, answers = plain_scene_view(pool, size, rng)
-    return restyle(pixels, rng), answers
-
-
-def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
-    """A window or a foveated view, in the picture's own light."""
+    """A window or a foveated view."""
     foveated = rng.random() < _FOVEATED_SHARE
     width = FOVEATED if foveated else WINDOW * between(rng, 0.75, 1.15)
-    shot, answers = pool.draw(rng)
+    shot, answers = pool.draw_scene(rng)
     shot = shot.around(max(width / 2, 1.6) * 1.1).at_most(max(0.65 * size, 64))
     if (choice := rng.random()) < 0.05:
         shot = blur_background(shot, rng)
@@ -72,26 +69,31 @@ def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[P
         border = cv2.BORDER_CONSTANT if choice < 0.08 else cv2.BORDER_REFLECT
         shot = shot.turned(rng.normal(0, 11), border)
     crop = FoveatedCrop(width, size) if foveated else SceneCrop(width, size)
-    return _perhaps_mirrored(crop(shot.image, jittered(shot, rng)), rng), answers
+    view = _perhaps_mirrored(crop(shot.image, jittered(shot, rng)), rng)
+    if _is_filmed(pool, rng):
+        return brightened(filmed(view, rng, whole=True)), answers
+    return restyle(view, rng), answers
 
 
 def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
     """One patch, from a picture that may have been shrunk, blurred or compressed again."""
     shot, answers = pool.draw(rng)
-    shot = shot.around(max(0.85, size / shot.face.size))
+    if pool.photos:
+        shot = shot.around(1).zoomed(between(rng, 85, 220) / shot.face.size)
+    choice = rng.random()
+    zoom = between(rng, 0.4, 1) if choice < 0.25 else between(rng, 1, 2) if choice < 0.35 else 1
+    side = max(round(min(size / zoom, shot.extent.min())), 8)
+    patch = PatchCrop(side, LARGEST_FACE).patch(shot.image, shot.face, *rng.uniform(-0.3, 0.3, 2))
     if pool.simulate:
-        shot = pool.simulate(shot, WINDOW * 2, rng)
-    if (choice := rng.random()) < 0.35:
-        shot = shot.zoomed(max(between(rng, 0.3, 1), min(size / shot.extent.min(), 1)))
-    elif choice < 0.47:
-        shot = shot.zoomed(between(rng, 1, 2))
-    x, y = rng.uniform(-0.3, 0.3, 2)
-    patch = PatchCrop(size, LARGEST_FACE).patch(shot.image, shot.face, x, y)
-    if rng.random() < 0.08:
-        patch = cast(Pixels, cv2.GaussianBlur(patch, (0, 0), rng.uniform(1.5, 4)))
-    if pool.simulate:  # A camera's own compression comes after the recapture.
+        patch = pool.simulate(Shot(patch, Face((0, 0, side, side))), WINDOW, rng).image
+    if is_filmed := _is_filmed(pool, rng):
+        patch = filmed(patch, rng, whole=False)
+    elif pool.simulate:  # A camera's own compression comes after the recapture.
         patch = compress(patch, int(rng.integers(70, 97)))
-    return restyle(_perhaps_mirrored(patch, rng), rng), answers
+    patch = _perhaps_mirrored(resize(patch, size, size), rng)
+    if rng.random() < 0.06:
+        patch = cast(Pixels, cv2.GaussianBlur(patch, (0, 0), rng.uniform(1.5, 4)))
+    return brightened(patch) if is_filmed else restyle(patch, rng), answers
 
 
 def jittered(shot: Shot, rng: np.random.Generator) -> Face:
@@ -103,6 +105,10 @@ def jittered(shot: Shot, rng: np.random.Generator) -> Face:
 def restyle(view: Pixels, rng: np.random.Generator) -> Pixels:
     """The view that another camera, in another light, might have given."""
     return brightened(degrade(recolour(relight(view, rng), rng, 0.8), rng))
+
+
+def _is_filmed(pool: Pool, rng: np.random.Generator) -> bool:
+    return rng.random() < (0.7 if pool.photos else 0.15)
 
 
 def _perhaps_mirrored(view: Pixels, rng: np.random.Generator) -> Pixels:

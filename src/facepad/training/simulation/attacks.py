@@ -14,16 +14,16 @@ from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.simulation import props
 from facepad.training.simulation.hands import skin_of, with_hand
 from facepad.training.simulation.shot import Shot, as_box, between, blur, lit, over
-from facepad.training.simulation.surfaces import on_paper, on_screen
+from facepad.training.simulation.surfaces import held_near, on_paper, on_screen
 
 _FACE_SIZE = 84
 
 
 def fill_frame(shot: Shot, view: float, rng: np.random.Generator) -> Shot:
     """A screen or print with no edge in view, so its surface must show plainly."""
-    surface = on_screen if rng.random() < 0.72 else on_paper
+    surface = on_screen if rng.random() < 0.78 else on_paper
     near = shot.around(view / 2 * rng.uniform(0.6, 1.1, 4))
-    return near.showing(surface(near.image, rng.uniform(0.75, 1.2), rng))
+    return near.showing(surface(near.image, rng.uniform(0.7, 1.2), rng))
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class HoldUp:
 
     def __call__(self, shot: Shot, view: float, rng: np.random.Generator) -> Shot:
         shot, kind = shot.at_most(_FACE_SIZE), rng.random()
-        is_paper, before_face, worn = kind > 0.33, kind > 0.72, kind > 0.86
-        if kind > 0.68:
-            prop = props.cut_out(shot, rng, face_only=kind > 0.91)
+        is_paper, before_face, worn = kind > 0.52, kind > 0.82, kind > 0.91
+        if kind > 0.8:
+            prop = props.cut_out(shot, rng, face_only=kind > 0.94)
         else:
             make = props.sheet if is_paper else props.device
             prop = make(shot, max(0.8 * view, 1.6), rng)
@@ -52,6 +52,8 @@ class HoldUp:
         room, centre = _room(holder, reach, size, before_face, worn, rng)
         extent = np.array(room.shape[1::-1])
         layer, face = _posed(prop, centre, extent, is_paper, 0.4 if worn else 1.0, rng)
+        if not worn and rng.random() < 0.3:  # Its edges are blurred too.
+            layer = held_near(layer, rng)
         cover = blur(layer[..., 3] / np.float32(255), rng.uniform(0.3, 0.9))
         grips = [] if worn else _grips(cover, centre, rng)
         skin, finger = (

@@ -21,6 +21,7 @@ def device(shot: Shot, widest: float, rng: np.random.Generator) -> Shot:
     short = between(rng, 1.1 if upright else 1.5, widest) * shot.face.size
     long = short * (rng.uniform(1.8, 2.2) if is_phone else rng.uniform(1.33, 1.8))
     photo = _part(shot, np.array((short, long) if upright else (long, short)), rng)
+    photo = _on_plain_ground(photo, rng) if rng.random() < 0.12 else photo
     spare = np.maximum(((short, long) if upright else (long, short)) - photo.extent, 0)
     screen = _padded(photo, spare / 2, (int(rng.choice([5, 5, 30, 240])),) * 3)
     image = on_screen(_with_interface(screen.image, rng), rng.uniform(0.1, 1), rng)
@@ -40,10 +41,7 @@ def sheet(shot: Shot, widest: float, rng: np.random.Generator) -> Shot:
     photo = _part(
         shot, np.array([width, max(width, 1.2 * shot.face.size) * rng.uniform(1, 1.5)]), rng
     )
-    if rng.random() < 0.25:
-        ground = (240, 240, 240) if rng.random() < 0.7 else rng.uniform(40, 230, 3)
-        cover = (3 * silhouette(photo) - 1).clip(0, 1)
-        photo = photo.showing(over(photo.image, plain(photo.image.shape, ground), cover))
+    photo = _on_plain_ground(photo, rng) if rng.random() < 0.25 else photo
     if rng.random() < 0.45:
         photo = _padded(
             photo, width * between(rng, 0.02, 0.2) * rng.uniform(0.6, 1.4, 2), (245,) * 3
@@ -88,6 +86,12 @@ def _part(shot: Shot, size: Floats, rng: np.random.Generator) -> Shot:
     return shot.cut(as_box(np.r_[corner, corner + size]))
 
 
+def _on_plain_ground(photo: Shot, rng: np.random.Generator) -> Shot:
+    ground = (240, 240, 240) if rng.random() < 0.65 else rng.uniform(0, 230, 3) * rng.random()
+    cover = (3 * silhouette(photo) - 1).clip(0, 1)
+    return photo.showing(over(photo.image, plain(photo.image.shape, ground), cover))
+
+
 def _padded(shot: Shot, spare: Floats, colour: tuple[int, ...]) -> Shot:
     x, y = np.ceil(spare).astype(int).tolist()
     image = cv2.copyMakeBorder(shot.image, y, y, x, x, cv2.BORDER_CONSTANT, value=colour)
@@ -118,8 +122,12 @@ def _in_frame(prop: Shot, width: float, colour: Floats, rounding: float) -> Shot
 
 
 def _with_interface(screen: Pixels, rng: np.random.Generator) -> Pixels:
-    """Lines of text near the top and bottom, and a camera's notch."""
+    """Bars and lines of text near the top and bottom, and a camera's notch."""
     image, (height, width) = screen.copy(), screen.shape[:2]
+    for end in (image, image[::-1]):
+        if rng.random() < 0.3:
+            colour = rng.choice([20, 245]) if rng.random() < 0.75 else rng.uniform(0, 255, 3)
+            end[: int(height * rng.uniform(0.04, 0.16))] = colour
     for _ in range(rng.integers(5)):
         text = "".join(map(chr, rng.integers(48, 123, rng.integers(3, 16))))
         y = height * (rng.uniform(0.03, 0.12) if rng.random() < 0.5 else rng.uniform(0.85, 0.98))

@@ -98,3 +98,17 @@ def smooth_noise(shape: tuple[int, ...], cells: int, rng: np.random.Generator) -
     """An (H, W) field with about `cells` hills and hollows each way, of a height near 1."""
     coarse = rng.standard_normal((cells, cells), np.float32)
     return cast(Floats, cv2.resize(coarse, shape[1::-1], interpolation=cv2.INTER_CUBIC))
+
+
+def places(image: Pixels) -> tuple[Floats, Floats]:
+    """A row of x and a column of y, in units of the picture's long side."""
+    y, x = (np.arange(n, dtype=np.float32) / max(image.shape) for n in image.shape[:2])
+    return x, y[:, np.newaxis]
+
+
+def distance_from_a_point(
+    x: Floats, y: Floats, rng: np.random.Generator, inset: float = 0
+) -> Floats:
+    """The squared distance from a random point, which keeps a share `inset` from the edges."""
+    across, down = (rng.uniform(inset, 1 - inset, 2) * (x.max(), y.max())).tolist()
+    return cast(Floats, (x - across) ** 2 + (y - down) ** 2)
