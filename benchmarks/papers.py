@@ -14,7 +14,7 @@ from skimage.feature import local_binary_pattern
 from facepad.classifiers.svm import Kernel
 from facepad.features import mlbp
 from facepad.features.lbp import MLBP_LEVELS, to_gray
-from facepad.training.gallery import fit_gallery
+from facepad.methods.vote.gallery import fit_gallery
 from facepad.training.pca import fit_pca, fit_scaling
 from facepad.training.svm import fit_svm
 

@@ -22,11 +22,11 @@ import facepad
 from facepad.datasets import Dataset, Sample, read_dataset
 from facepad.features.feature import Embedding
 from facepad.media.discovery import is_video
+from facepad.methods.adapt.method import Adaptation, adapt
 from facepad.model.pipeline import FacePolicy
 from facepad.runtime.arrays import evenly
 from facepad.runtime.errors import DataError
 from facepad.runtime.network import Network
-from facepad.workflows.adapt import Adaptation, adapt
 
 FOLDS = ("A", "B", "C", "nuaa")
 LEAST_FILES = 100

@@ -20,13 +20,13 @@ from facepad.cli.app import app
 from facepad.datasets import Dataset, Sample
 from facepad.methods.adapt import observations
 from facepad.methods.adapt.correction import SURE, fit_correction
+from facepad.methods.adapt.method import adapt
 from facepad.methods.adapt.observations import Observation, Observations
 from facepad.methods.adapt.trial import MOST_RECAPTURES, Errors, objection
 from facepad.metrics import error_rates
 from facepad.model.card import Threshold
 from facepad.runtime.errors import DataError
 from facepad.training.recapture import simulate_recapture
-from facepad.workflows.adapt import adapt
 
 BOX = (16, 16, 80, 80)
 DOOR, LOBBY = (-38, 0, 38), (0, 0, 0)
@@ -130,7 +130,7 @@ def test_the_model_inherits_from_its_base_and_holds_no_picture(base, done, tmp_p
     assert (model.card.method, model.thresholds) == ("adapt", base.thresholds)
     assert model.card.terms == (*base.card.terms, "The terms of door.")
     assert model.card.training_data == ("nothing", "door: 48 bona fide and 48 attack faces")
-    assert "Ann" in done.notes[0] and "Ann" not in str(model.card)
+    assert "Ann" not in str(model.card)
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         arrays = [np.load(archive.open(name)) for name in names if name.endswith(".npy")]
@@ -268,9 +268,9 @@ def test_from_folders_to_a_calibrated_model_without_pytorch(
     for options, message in [
         ([], "--force"),
         (["--force", "--out", str(toy_file)], "replace its input"),
-        (["--steps", "5"], "such as finetune"),
-        (["--locator", "none"], "such as finetune"),
-        (["--method", "finetune"], "--model names the base"),
+        (["--steps", "5"], "--steps needs the method finetune, not adapt"),
+        (["--locator", "none"], "makes a new model"),
+        (["--force", "--method", "finetune", "--locator", "none"], "pass one"),
     ]:
         with pytest.raises(facepad.InputError, match=message):
             CliRunner().invoke(app, [*train, *options], catch_exceptions=False)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from facepad.classifiers.neighbours import Gallery, MajorityVote, nearest_margin, vote
-from facepad.training.gallery import fit_gallery
+from facepad.methods.vote.gallery import fit_gallery
 
 
 @pytest.mark.parametrize("width", [1, 40, 1500])

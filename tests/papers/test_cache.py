@@ -9,8 +9,8 @@ from msgspec.structs import replace as changed
 from facepad.datasets import Sample
 from facepad.faces.aligned import AlignedCrop, View
 from facepad.features.lbp import Ovlbp
-from facepad.training.papers import frames
-from facepad.training.papers.cache import Work
+from facepad.methods.papers import frames
+from facepad.methods.papers.cache import Work
 
 
 @pytest.fixture

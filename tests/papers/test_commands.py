@@ -11,12 +11,13 @@ from typer.testing import CliRunner
 import facepad
 from facepad.classifiers.fusion import WeightedSum
 from facepad.cli.app import app
+from facepad.methods.hybrid import published, sweep
+from facepad.methods.papers import network
+from facepad.methods.papers.report import with_missed
+from facepad.methods.vote.published import VOTE
 from facepad.runtime.errors import DataError
 from facepad.server.app import create_app
 from facepad.server.settings import Settings
-from facepad.training.papers import network, sweep
-from facepad.workflows.reproduce import published
-from facepad.workflows.reproduce.report import with_missed
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def test_a_trained_model_judges_new_frames(
     model = facepad.load(out)
     assert (model.card.method, set(model.features)) == (options[0], features)
     assert isinstance(model.classifier, WeightedSum) == ("score" in options)
-    assert model.card.training_data == ("people: 8 bona fide and 8 attack faces",)
+    assert model.card.training_data[-1] == "people: 8 bona fide and 8 attack faces"
     assert model.check(simulate(True, 100))
     assert model.check(simulate(False, 101)).verdict == "attack"
     out.unlink()
@@ -94,9 +95,9 @@ def test_models_check_without_pytorch_and_serve_and_evaluate(command, manifest, 
         (["--method", "hybrid", "--backbone", "no_such_network"], "could not be loaded"),
         (["--method", "hybrid", "--augment", 26], "from 1 to 25"),
         (["--method", "hybrid", "--components", 5000], "at most 700"),
-        (["--method", "hybrid", "--steps", 5], "not --steps"),
-        (["--method", "vote", "--kernel", "rbf"], "need --method hybrid"),
-        (["--method", "finetune", "--quick"], "need --method hybrid or"),
+        (["--method", "hybrid", "--steps", 5], "--steps needs the method finetune"),
+        (["--method", "vote", "--kernel", "rbf"], "needs the method hybrid, not vote"),
+        (["--method", "finetune", "--quick"], "needs the method hybrid or vote, not finetune"),
     ],
 )
 def test_a_wrong_option_is_refused_and_leaves_nothing(
@@ -125,7 +126,7 @@ def test_reproducing_hybrid_writes_its_tables_and_a_second_run_trains_nothing(
     assert "Table 14" not in first
     assert "a quick run" in (tmp_path / "report.md").read_text()
     assert (tmp_path / "det-hybrid.png").read_bytes().startswith(b"\x89PNG")
-    assert {path.suffix for path in (tmp_path / "cache").glob("*/*")} == {".npy", ".pt"}
+    assert {path.suffix for path in (tmp_path / "cache").rglob("*.*")} == {".npy", ".pt"}
 
     for module, name in ((network, "_cut_once"), (network, "export"), (sweep, "_margins")):
         monkeypatch.setattr(module, name, None)
@@ -163,7 +164,7 @@ def test_reproducing_vote_gives_print_and_video_apart(command, manifest, tmp_pat
     command("reproduce", "vote", manifest, "--out", tmp_path, "--epochs", 1, "--repeats", 2)
     found = tables(tmp_path)
     assert [row["Method"] for row in found["Table 1"]] == ["Gabor", "LBP", "HOG", "IQA", "OVLBP"]
-    assert {row["Method"] for n in "123" for row in found[f"Table {n}"]} == set(published.VOTE)
+    assert {row["Method"] for n in "123" for row in found[f"Table {n}"]} == set(VOTE)
     voted = found["Table 3"][-1]
     assert voted["Print: each split"] == voted["Video: each split"] == [0, 0]
     assert voted["Print: published"] is None

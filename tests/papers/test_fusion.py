@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from facepad.training.papers.hybrid import best_score_fusion
-from facepad.training.papers.sweep import Choice
+from facepad.methods.hybrid.classifier import best_score_fusion
+from facepad.methods.hybrid.sweep import Choice
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,16 @@ from timm.models import VGG
 from facepad import InputError
 from facepad.datasets import read_dataset
 from facepad.faces.aligned import PLAIN, AlignedCrop
-from facepad.training.papers import network
-from facepad.training.papers.cache import Work
-from facepad.training.papers.encoder import build_encoder
-from facepad.training.papers.frames import Finder, augmented, split_frames
-from facepad.training.papers.quantise import export_static_int8
-from facepad.training.papers.settings import HYBRID, VOTE, Options
+from facepad.methods import hybrid, vote
+from facepad.methods.hybrid.tuning import tuning_for as hybrid_tuning
+from facepad.methods.papers import network
+from facepad.methods.papers.cache import Work
+from facepad.methods.papers.encoder import build_encoder
+from facepad.methods.papers.frames import Finder, augmented, split_frames
+from facepad.methods.papers.quantise import export_static_int8
+from facepad.methods.vote.tuning import tuning_for as vote_tuning
+
+HYBRID, VOTE = hybrid_tuning(hybrid.Settings(), "nuaa"), vote_tuning(vote.Settings())
 
 
 def slim_vgg():
@@ -72,19 +76,21 @@ def test_vote_slows_each_earlier_block_and_quick_freezes_all_but_two():
 
 
 @pytest.mark.parametrize(
-    ("method", "dataset", "copies"),
+    ("settings", "copies"),
     [
-        ("hybrid", "nuaa", 25),
-        ("hybrid", "casia-fasd", 2),
-        ("hybrid", "casia-fasd-cut", 4),
-        ("vote", "replay-attack", 20),
+        (HYBRID, 25),
+        (hybrid_tuning(hybrid.Settings(), "casia-fasd"), 2),
+        (hybrid_tuning(hybrid.Settings(), "casia-fasd-cut"), 4),
+        (VOTE, 20),
     ],
 )
-def test_augmentation_counts_are_the_papers(method, dataset, copies):
-    settings = Options().settings(method, dataset)
+def test_augmentation_counts_are_the_papers(settings, copies):
     assert (settings.copies, settings.quick_steps, settings.views[0]) == (copies, None, PLAIN)
     assert len(set(settings.views)) == len(settings.views) >= copies
-    assert Options(quick=True).settings(method, dataset, networks=3).quick_steps == 80
+
+
+def test_networks_share_a_quick_runs_steps():
+    assert vote_tuning(vote.Settings(quick=True), networks=3).quick_steps == 80
 
 
 @pytest.fixture
@@ -106,7 +112,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(training, tmp_path, monk
 
     def stop_once(items, description, total=None):
         for item in items:
-            if description == "Fine-tuning":
+            if description == "Training the network":
                 steps.append(item)
                 if len(steps) == 3:
                     raise KeyboardInterrupt

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from facepad.datasets import Dataset, Sample
+from facepad.methods.vote.protocol import draw, kind_of, random_splits
 from facepad.runtime.errors import DataError
-from facepad.workflows.reproduce.vote_protocol import draw, kind_of, random_splits
 
 REPLAY = [""] * 4 + ["print"] * 4 + ["mobile-video", "highdef-photo"] * 8
 

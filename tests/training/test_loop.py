@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -24,11 +26,12 @@ def fit(run, fingerprint="data"):
         name="net",
         fingerprint=fingerprint,
         run=run,
+        regime=replace(loop.ADAMW, save_every_seconds=0),
     )
     return net(torch.ones(2)).item()
 
 
-def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path, monkeypatch):
+def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path):
     totals = []
 
     def stop_after_40(items, description, total=None):
@@ -38,7 +41,6 @@ def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path, monkeyp
                 raise KeyboardInterrupt
             yield item
 
-    monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
     run = loop.Run(CPU, 1, tmp_path, stop_after_40)
     with pytest.raises(KeyboardInterrupt):
         fit(run)

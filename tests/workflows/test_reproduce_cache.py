@@ -1,6 +1,6 @@
 import pytest
 
-from facepad.workflows.reproduce.cache import cache_folder
+from facepad.workflows.reproduce import cache_folder
 
 
 def test_the_cache_is_private_and_outside_the_report_and_stays_only_to_resume(tmp_path):

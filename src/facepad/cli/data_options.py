@@ -16,10 +16,6 @@ LayoutOption = Annotated[
     typer.Option(help="folders, manifest, nuaa, casia-fasd, ... [default: recognised]"),
 ]
 ProtocolOption = Annotated[str | None, typer.Option(help="One of a public data set's protocols.")]
-NewLocatorOption = Annotated[
-    str | None,
-    typer.Option(help="YuNet's ONNX file, yunet to download it, or none to use only boxes."),
-]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31)]
 PerFrameOption = Annotated[
     bool, typer.Option("--per-frame", help="Score each frame of a video, not the clip.")

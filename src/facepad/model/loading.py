@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from facepad.faces.detector import Detect, Detector
 from facepad.faces.finding import BoxLike
-from facepad.faces.locator import Locator
-from facepad.faces.yunet import YuNet, load_yunet
+from facepad.faces.yunet import load_yunet
 from facepad.media.pictures import Color, PictureSource
 from facepad.model.archive import read_archive
 from facepad.model.card import Strictness
@@ -73,17 +72,3 @@ def check(
 @cache
 def _shipped(name: str, device: Device) -> Model:
     return read_archive(WEIGHTS / f"{name}.facepad", Model, device)
-
-
-def choose_locator(name: str | None) -> Locator | YuNet | None:
-    """The locator for a new model: the shipped one, YuNet as for `load`, or None for "none"."""
-    if name is None:
-        return load().locator
-    return None if name == "none" else load_yunet(name)
-
-
-def locator_terms(locator: Locator | YuNet | None) -> tuple[str, ...]:
-    """What a model inherits by holding this locator."""
-    if isinstance(locator, Locator):
-        return (f"It holds facepad's face locator. {SHIPPED_TERMS}",)
-    return ("It holds the YuNet face detector, under that one's terms.",) if locator else ()

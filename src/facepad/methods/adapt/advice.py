@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from facepad.methods.adapt.correction import SURE, Correction
 from facepad.methods.adapt.observations import MOST_FILES, Observations, Seen
+from facepad.methods.lineage import count_faces
 from facepad.metrics import auc
 from facepad.model.results import ADVICE
 from facepad.runtime.errors import DataError
@@ -15,7 +16,7 @@ _SWAPPED_AUC = 0.2
 
 
 def counts(faces: Observations) -> str:
-    return f"{faces.live.sum():,} bona fide and {faces.attack.sum():,} attack faces"
+    return count_faces(int(faces.live.sum()), int(faces.attack.sum()))
 
 
 def refuse_unusable(seen: Seen, name: str) -> None:

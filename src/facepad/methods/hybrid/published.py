@@ -1,4 +1,4 @@
-"""The figures that the two papers print, in percent."""
+"""The figures that the 2018 paper prints, in percent."""
 
 Triple = tuple[float, float, float]
 
@@ -55,16 +55,3 @@ CASIA_SUBSETS: dict[int, dict[str, tuple[Triple, ...]]] = {
 
 # Table 12, in milliseconds, with a Titan X for the network.
 HYBRID_TIMES = {"Face": 16.956, "MLBP": 12.915, "CNN": 19.519, "PCA": 0.792, "SVM": 0.320}
-
-# HTER for print and for video attacks, on Print-Attack and Replay-Attack.
-VOTE_DATA = ("print-attack", "replay-attack")
-VOTE = {
-    "Gabor": (37.45, 37.30),
-    "LBP": (18.26, 22.18),
-    "HOG": (25.40, 27.47),
-    "IQA": (34.72, 33.35),
-    "OVLBP": (14.35, 15.75),
-    "CNN": (14.45, 14.20),
-    "CNN + OVLBP, weighted sum": (10.40, 11.00),
-    "Majority vote": (8.50, 8.65),
-}

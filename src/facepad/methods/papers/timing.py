@@ -12,12 +12,12 @@ from facepad.classifiers.linear import Features
 from facepad.classifiers.svm import Svm
 from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Feature
+from facepad.methods.papers.cache import Work, digest
+from facepad.methods.papers.frames import Finder, Frame, crops, describe_each, is_live, pictures
+from facepad.methods.papers.network import Tuned
+from facepad.methods.papers.report import Table
+from facepad.methods.papers.selection import pooled_error
 from facepad.runtime.arrays import evenly
-from facepad.training.papers.cache import Work, digest
-from facepad.training.papers.frames import Finder, Frame, crops, describe_each, is_live, pictures
-from facepad.training.papers.network import Tuned
-from facepad.training.papers.selection import pooled_error
-from facepad.workflows.reproduce.report import Table
 
 T = TypeVar("T")
 _TIMED, _TIMED_EXACT, _COMPARED = 21, 5, 200

@@ -1,6 +1,6 @@
 """A pretrained backbone as a two-class network whose inner layers serve as features."""
 
-from typing import Any
+from typing import Any, Self
 
 import torch
 from timm.models import VGG, group_parameters
@@ -26,6 +26,13 @@ class Encoder(nn.Module):
         self.output = nn.Linear(width, 2)
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):  # Frozen blocks must not drift with the batches.
+                module.eval()
+        return self
 
     def logits(self, pixels: torch.Tensor) -> torch.Tensor:
         raise NotImplementedError

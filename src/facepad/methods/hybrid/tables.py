@@ -9,18 +9,10 @@ from numpy.typing import NDArray
 
 from facepad.classifiers.linear import Features
 from facepad.datasets import Dataset, read_dataset, with_dev_split
-from facepad.metrics import error_rates
-from facepad.runtime.arrays import Floats
-from facepad.runtime.errors import DataError
-from facepad.training.papers import hybrid
-from facepad.training.papers.cache import Work
-from facepad.training.papers.frames import Finder, Frame, is_live, split_frames, with_faces
-from facepad.training.papers.hybrid import ScoreFusion, Training
-from facepad.training.papers.network import check_trainable
-from facepad.training.papers.selection import best, loss, pooled_error
-from facepad.training.papers.settings import Options, Settings
-from facepad.training.papers.sweep import (
-    COMPONENTS,
+from facepad.methods.hybrid import classifier, published
+from facepad.methods.hybrid.classifier import ScoreFusion, Training
+from facepad.methods.hybrid.settings import COMPONENTS, Settings
+from facepad.methods.hybrid.sweep import (
     FUSED_SHARES,
     KERNELS,
     MLBP,
@@ -28,8 +20,12 @@ from facepad.training.papers.sweep import (
     grid,
     sweep,
 )
-from facepad.workflows.reproduce import published
-from facepad.workflows.reproduce.report import (
+from facepad.methods.hybrid.tuning import tuning_for
+from facepad.methods.papers.assembly import job_for
+from facepad.methods.papers.cache import Work
+from facepad.methods.papers.frames import Finder, Frame, is_live, split_frames, with_faces
+from facepad.methods.papers.network import check_trainable
+from facepad.methods.papers.report import (
     Cell,
     Report,
     Table,
@@ -37,7 +33,12 @@ from facepad.workflows.reproduce.report import (
     det_plot,
     with_missed,
 )
-from facepad.workflows.reproduce.timing import compare_with_float32, time_stages
+from facepad.methods.papers.selection import best, loss, pooled_error
+from facepad.methods.papers.timing import compare_with_float32, time_stages
+from facepad.methods.papers.tuning import Tuning
+from facepad.metrics import error_rates
+from facepad.runtime.arrays import Floats
+from facepad.runtime.errors import DataError
 
 _CASIA = "casia-fasd"
 _METHODS = {5: "MLBP alone", 7: "CNN alone", 8: "Feature-level fusion", 9: "Score-level fusion"}
@@ -85,7 +86,7 @@ class _Measured:
         margins, live = (self.test, self.test_live) if on_test else (self.dev, self.dev_live)
         kept = {c: m for c, m in margins.items() if c.cnn_share in _SHARES[table] and keep(c)}
         if table == 9:
-            fusion = hybrid.best_score_fusion(kept, live)
+            fusion = classifier.best_score_fusion(kept, live)
             return _Picked(fusion, fusion.margins(self.dev), fusion.margins(self.test))
         choice = best(kept, live)
         return _Picked(choice, self.dev[choice], self.test[choice])
@@ -117,26 +118,26 @@ class _Experiment:
     """One data set, taken from its files to the features of every split."""
 
     def __init__(
-        self, dataset: Dataset, finder: Finder, options: Options, networks: int, work: Work
+        self, dataset: Dataset, finder: Finder, settings: Settings, networks: int, work: Work
     ) -> None:
-        self.dataset = dataset = with_dev_split(dataset, options.seed)
-        self.settings = options.settings("hybrid", dataset.name, networks)
+        self.dataset = dataset = with_dev_split(dataset, settings.seed)
+        self.tuning = tuning_for(settings, dataset.name, networks)
         self.finder, self.work = finder, work
         self.train, self.dev, self.test = (
-            split_frames(dataset, split, finder, options.frames, work)
+            split_frames(dataset, split, finder, settings.frames, work)
             for split in ("train", "dev", "test")
         )
-        parts, self.tuned = hybrid.tune_features(self.train, finder, self.settings, work)
-        self.training = Training.of(self.train, self.dev, parts, self.settings, work)
-        self.test_values = hybrid.describe(with_faces(self.test), parts, work)
+        parts, self.tuned = classifier.tune_features(self.train, finder, self.tuning, work)
+        self.training = Training.of(self.train, self.dev, parts, self.tuning, work)
+        self.test_values = classifier.describe(with_faces(self.test), parts, work)
 
     def measure(self, choices: Sequence[Choice]) -> _Measured:
         return _Measured.of(choices, self.training, self.test, self.test_values, self.work)
 
-    def measure_mlbp(self, choices: Sequence[Choice], size: int, settings: Settings) -> _Measured:
-        parts = {MLBP: hybrid.mlbp_feature(self.finder, size)}
-        training = Training.of(self.train, self.dev, parts, settings, self.work)
-        values = hybrid.describe(with_faces(self.test), parts, self.work)
+    def measure_mlbp(self, choices: Sequence[Choice], size: int, tuning: Tuning) -> _Measured:
+        parts = {MLBP: classifier.mlbp_feature(self.finder, size)}
+        training = Training.of(self.train, self.dev, parts, tuning, self.work)
+        values = classifier.describe(with_faces(self.test), parts, self.work)
         return _Measured.of(choices, training, self.test, values, self.work)
 
     def facts(self) -> list[str]:
@@ -145,20 +146,25 @@ class _Experiment:
             count_frames("Validation", self.dev),
             count_frames("Test", self.test) + " Those count as rejected.",
             self.tuned.schedule,
-            f"PCA and the SVMs fit {self.settings.classifier_copies} pictures a frame. The "
+            f"PCA and the SVMs fit {self.tuning.classifier_copies} pictures a frame. The "
             "validation frames, as they are and with simulated changes of light, choose their "
             "settings and then join their training data. The network never trains on them.",
         ]
 
 
-def reproduce_hybrid(dataset: Dataset, finder: Finder, options: Options, work: Work) -> Report:
+def reproduce(data: Dataset, settings: Settings) -> Report:
+    with job_for(settings) as job:
+        return _report(data, job.finder, settings, job.work)
+
+
+def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) -> Report:
     """Tables 14 and 16 are made for CASIA-FASD alone, whose subsets they are about."""
     if not dataset.split("test"):
         raise DataError(f"{dataset.name} has no test split; give it train and test splits")
     name = dataset.name.removesuffix("-overall")
     networks = 1 + sum(map(len, published.CASIA_SUBSETS.values())) if name == _CASIA else 1
-    check_trainable(options.settings("hybrid", dataset.name), work)
-    experiment = _Experiment(dataset, finder, options, networks, work)
+    check_trainable(tuning_for(settings, dataset.name), work)
+    experiment = _Experiment(dataset, finder, settings, networks, work)
     measured = experiment.measure(grid([0.0, 1.0, *FUSED_SHARES]))
 
     parts, faces = experiment.training.parts, with_faces(experiment.test)
@@ -195,7 +201,7 @@ def reproduce_hybrid(dataset: Dataset, finder: Finder, options: Options, work: W
             rows: list[dict[str, Cell]] = []
             for protocol, figures in subsets.items():
                 subset = read_dataset(dataset.root, _CASIA, protocol)
-                measured, schedule = _measure_subset(subset, finder, options, networks, work)
+                measured, schedule = _measure_subset(subset, finder, settings, networks, work)
                 facts.append(f"The {protocol} subset. {schedule}")
                 curves[protocol] = measured.curve(8, pca=True)
                 rows += [
@@ -214,9 +220,9 @@ def reproduce_hybrid(dataset: Dataset, finder: Finder, options: Options, work: W
 
 
 def _measure_subset(
-    subset: Dataset, finder: Finder, options: Options, networks: int, work: Work
+    subset: Dataset, finder: Finder, settings: Settings, networks: int, work: Work
 ) -> tuple[_Measured, str]:
-    experiment = _Experiment(subset, finder, options, networks, work)
+    experiment = _Experiment(subset, finder, settings, networks, work)
     return experiment.measure(grid(FUSED_SHARES, components=COMPONENTS)), experiment.tuned.schedule
 
 
@@ -243,7 +249,7 @@ def _kernel_table(measured: _Measured, name: str, number: int) -> Table:
 
 def _what_matters(experiment: _Experiment) -> Table:
     """MLBP with the paper's best kernel, changing one thing that the paper leaves unsaid."""
-    usual, size = experiment.settings, hybrid.MLBP_SIZE
+    usual, size = experiment.tuning, classifier.MLBP_SIZE
     base = Choice(0.0, "polynomial", whiten=0.5)
     variants = {
         "Square roots, whitening 0.5, 224 pixels": (base, size, usual),
@@ -255,9 +261,9 @@ def _what_matters(experiment: _Experiment) -> Table:
         "64 pixels": (base, 64, usual),
     }
     rows = []
-    for label, (choice, side, settings) in variants.items():
+    for label, (choice, side, tuning) in variants.items():
         choices = [replace(choice, components=count) for count in COMPONENTS]
-        rows.append({"Variant": label} | experiment.measure_mlbp(choices, side, settings).cells(5))
+        rows.append({"Variant": label} | experiment.measure_mlbp(choices, side, tuning).cells(5))
     return Table(
         "What matters for MLBP", f"Each row changes the first in one way. {_CAPTION}", rows
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 
 import msgspec
 import numpy as np
@@ -10,12 +11,17 @@ from numpy.typing import NDArray
 
 from facepad.evaluation.plots import det_png
 from facepad.evaluation.scores import Run, Scores
+from facepad.methods.papers.frames import Frame
 from facepad.runtime.arrays import Floats
 from facepad.runtime.report_folder import ReportFolder
-from facepad.training.papers.frames import Frame
 
 Cell = str | float | tuple[float, ...] | None
 MARKDOWN, JSON = "report.md", "report.json"
+
+
+def is_report_file(name: str) -> bool:
+    """Whether any paper's report could hold a file of this name."""
+    return name.lower() in (MARKDOWN, JSON) or fnmatch(name.lower(), "det-*.png")
 
 
 @dataclass(frozen=True)

@@ -22,10 +22,10 @@ from facepad.faces.yunet import YuNet
 from facepad.media.discovery import is_video
 from facepad.media.pictures import Picture, read_picture
 from facepad.media.video import sample_frames
+from facepad.methods.papers.cache import Work, digest, file_digest
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.errors import DataError, InputError
 from facepad.training.augment import recolour
-from facepad.training.papers.cache import Work, digest, file_digest
 
 Extract = Callable[[Pixels], Floats]
 _RELIGHTING = 2.0

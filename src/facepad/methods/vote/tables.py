@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from facepad.datasets import Dataset
 from facepad.features.baselines import BlurError, Gabor, Hog, Lbp
-from facepad.runtime.arrays import Floats
-from facepad.training.papers import vote
-from facepad.training.papers.cache import Work
-from facepad.training.papers.frames import (
+from facepad.methods.papers.assembly import job_for
+from facepad.methods.papers.cache import Work
+from facepad.methods.papers.frames import (
     Extract,
     Finder,
     Frame,
@@ -19,12 +18,8 @@ from facepad.training.papers.frames import (
     require_both_classes,
     with_faces,
 )
-from facepad.training.papers.network import check_trainable
-from facepad.training.papers.selection import best, pooled_error
-from facepad.training.papers.settings import Options
-from facepad.training.papers.vote import CNN, FUSED, OVLBP, VOTED, Candidate
-from facepad.workflows.reproduce import published, vote_protocol
-from facepad.workflows.reproduce.report import (
+from facepad.methods.papers.network import check_trainable
+from facepad.methods.papers.report import (
     Cell,
     Report,
     Table,
@@ -32,15 +27,21 @@ from facepad.workflows.reproduce.report import (
     det_plot,
     with_missed,
 )
-from facepad.workflows.reproduce.timing import time_stages
-from facepad.workflows.reproduce.vote_protocol import LIVE, PRINT, VIDEO, kind_of
+from facepad.methods.papers.selection import best, pooled_error
+from facepad.methods.papers.timing import time_stages
+from facepad.methods.vote import matching, protocol, published
+from facepad.methods.vote.matching import CNN, FUSED, OVLBP, VOTED, Candidate
+from facepad.methods.vote.protocol import LIVE, PRINT, VIDEO, kind_of
+from facepad.methods.vote.settings import Settings
+from facepad.methods.vote.tuning import tuning_for
+from facepad.runtime.arrays import Floats
 
 _HAND_MADE: dict[str, Mapping[str, Extract]] = {
     "Gabor": {"": Gabor()},
     "LBP": {"whole face": Lbp(1), "3x3 regions": Lbp(3)},
     "HOG": {"": Hog()},
     "IQA": {f"blur {sigma:g}": BlurError(sigma) for sigma in (0.5, 1.0, 2.0)},
-    OVLBP: vote.GEOMETRIES,
+    OVLBP: matching.GEOMETRIES,
 }
 _TABLES = {
     "Table 3: the proposed method": (OVLBP, CNN, FUSED, VOTED),
@@ -61,7 +62,7 @@ class _Repeat:
 
     def pick(self, method: str, on_test: bool = False) -> Candidate:
         margins, live = (self.test, self.kinds == LIVE) if on_test else (self.dev, self.dev_live)
-        return best(vote.of_method(margins, method), live)
+        return best(matching.of_method(margins, method), live)
 
     def against(self, candidate: Candidate, attack: str) -> tuple[Floats, NDArray[np.bool_]]:
         """The margins and labels of the live frames and one kind of attack."""
@@ -72,21 +73,24 @@ class _Repeat:
         return 100 * pooled_error(*self.against(candidate, attack))
 
 
-def reproduce_vote(
-    dataset: Dataset, finder: Finder, options: Options, work: Work, repeats: int = 3
-) -> Report:
+def reproduce(data: Dataset, settings: Settings) -> Report:
+    with job_for(settings) as job:
+        return _report(data, job.finder, settings, job.work)
+
+
+def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) -> Report:
     """The data set's own splits are not used, as in the paper."""
-    settings = options.settings("vote", dataset.name, repeats)
-    quotas = vote_protocol.draw(dataset, options.seed)
-    splits = vote_protocol.random_splits(dataset, list(quotas), repeats, options.seed)
-    check_trainable(settings, work)
+    repeats, tuning = settings.repeats, tuning_for(settings, settings.repeats)
+    quotas = protocol.draw(dataset, settings.seed)
+    splits = protocol.random_splits(dataset, list(quotas), repeats, settings.seed)
+    check_trainable(tuning, work)
     frames = finder.frames(list(quotas), list(quotas.values()), work)
     faces = with_faces(frames)
     for split in splits:
         for side in ("train", "dev", "test"):
             require_both_classes([frame for frame in faces if split[frame.sample] == side], side)
-    live, hand_made = is_live(faces), vote.hand_made_matchers(faces, _HAND_MADE, finder, work)
-    unit = vote_protocol.unit_of(dataset)
+    live, hand_made = is_live(faces), matching.hand_made_matchers(faces, _HAND_MADE, finder, work)
+    unit = protocol.unit_of(dataset)
     facts = [count_frames("Drawn", frames) + " In a test split those count as rejected."]
     facts += _species(frames)
 
@@ -95,13 +99,13 @@ def reproduce_vote(
         sides = np.array([split[face.sample] for face in faces])
         train, dev, test = (np.flatnonzero(sides == side) for side in ("train", "dev", "test"))
         known = np.concatenate([train, dev])
-        matchers, tuned = vote.network_matchers(faces, train, finder, settings, work)
+        matchers, tuned = matching.network_matchers(faces, train, finder, tuning, work)
         matchers += hand_made
         tested = [frame for frame in frames if split[frame.sample] == "test"]
-        margins = vote.search(matchers, known, test, live)
+        margins = matching.search(matchers, known, test, live)
         results.append(
             _Repeat(
-                vote.search(matchers, train, dev, live),
+                matching.search(matchers, train, dev, live),
                 live[dev],
                 {candidate: with_missed(one, tested) for candidate, one in margins.items()},
                 np.array([kind_of(frame.sample) for frame in tested]),

@@ -9,17 +9,18 @@ from scipy.special import logit
 
 from facepad.datasets import Dataset, with_dev_split
 from facepad.datasets.splitting import DEV_SHARE
+from facepad.evaluation.wording import percent
 from facepad.faces.crops import WindowCrop
-from facepad.faces.yunet import YuNet
 from facepad.features.feature import Embedding, Feature
 from facepad.features.lbp import Mlbp
 from facepad.methods.adapt.advice import advice, counts, overruling, refuse_unusable
 from facepad.methods.adapt.correction import Correction, fit_correction
 from facepad.methods.adapt.observations import Mask, Observations, observe
+from facepad.methods.adapt.settings import Settings
 from facepad.methods.adapt.trial import Errors, objection
+from facepad.methods.lineage import Lineage, measurement, without_notes
 from facepad.metrics import ErrorRates
-from facepad.model.card import Card, Measurement
-from facepad.model.loading import locator_terms
+from facepad.model.loading import load
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import DataError
 from facepad.runtime.progress import Track, untracked
@@ -48,6 +49,21 @@ class Adaptation:
     notes: list[str]
 
 
+def fit(data: Dataset, settings: Settings) -> Model:
+    base = load(settings.model or "default", locator=settings.locator, device=settings.device)
+    done = adapt(base, data, settings.name, settings.seed, settings.track)
+    tell = settings.tell
+    tell(f"Errors on {done.held_out}")
+    tell(f"{'':<7}{'APCER':>9}{'BPCER':>9}{'ACER':>9}")
+    for name, r in (("before", done.before), ("after", done.after)):
+        tell(f"{name:<7}{percent(r.apcer_max):>9}{percent(r.bpcer):>9}{percent(r.acer):>9}")
+    for note in done.notes:
+        tell(f"Note: {note}")
+    if done.objection:
+        tell(f"No gain: {done.objection}. The saved model judges exactly as its base does.")
+    return done.model
+
+
 def adapt(
     base: Model, dataset: Dataset, name: str, seed: int = 0, track: Track = untracked
 ) -> Adaptation:
@@ -57,9 +73,7 @@ def adapt(
     it can still fix a threshold, and a test split is never read.
     """
     has_splits = any(sample.split for sample in dataset.samples)
-    # These may name people and files, so they stay out of the card.
-    reading_notes = list(dataset.notes)
-    dataset = _with_dev_split(dataclasses.replace(dataset, notes=()), seed)
+    dataset = _with_dev_split(without_notes(dataset), seed)
     features = base.features | {TEXTURE: _TEXTURE_FEATURE}
     embeddings = [key for key, one in features.items() if isinstance(one.extractor, Embedding)]
     samples = [sample for sample in dataset.samples if sample.split != "test"]
@@ -93,11 +107,17 @@ def adapt(
         model = replace(base, card=replace(base.card, name=name, notes=(*base.card.notes, note)))
     else:
         notes += overruling(correction, threshold)
-        measured = Measurement(held_out, _named(after.rates))
-        card = _card(base, name, dataset.name, training, measured, notes)
+        card = Lineage(base.locator, base, is_whole=True).card(
+            name,
+            "adapt",
+            dataset.name,
+            training.live[~training.simulated].tolist(),
+            measured=[measurement(held_out, after.rates)],
+            notes=[f"Adapted from {base.card.name}. Running it needs the 'fit' extra.", *notes],
+        )
         classifier = correction.fused_with(base.classifier)
         model = replace(base, features=features, classifier=classifier, card=card)
-    return Adaptation(model, held_out, before.rates, after.rates, reason, [*reading_notes, *notes])
+    return Adaptation(model, held_out, before.rates, after.rates, reason, notes)
 
 
 def _with_dev_split(dataset: Dataset, seed: int) -> Dataset:
@@ -135,22 +155,3 @@ def _compare(
 ) -> tuple[Errors, Errors]:
     corrected = correction.margins(faces) if correction else faces.margins
     return Errors.of(faces, faces.margins, threshold), Errors.of(faces, corrected, threshold)
-
-
-def _named(rates: ErrorRates) -> dict[str, float]:
-    return {"APCER": rates.apcer_max, "BPCER": rates.bpcer, "ACER": rates.acer}
-
-
-def _card(
-    base: Model, name: str, data: str, faces: Observations, measured: Measurement, notes: list[str]
-) -> Card:
-    old = base.card
-    of_locator = locator_terms(base.locator) if isinstance(base.locator, YuNet) else ()
-    return Card(
-        name,
-        "adapt",
-        (*old.training_data, f"{data}: {counts(faces)}"),
-        tuple(dict.fromkeys((*old.terms, *of_locator, f"The terms of {data}."))),
-        (*(replace(m, data=f"{m.data} (the base, {old.name})") for m in old.measured), measured),
-        (*old.notes, f"Adapted from {old.name}. Running it needs the 'fit' extra.", *notes),
-    )

@@ -1,4 +1,4 @@
-"""`vote` (IJIGSP 2019, number 2): a network's features and OVLBP, by nearest neighbour and vote."""
+"""`vote`'s matchers, and the margins of each way to combine them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,13 +12,14 @@ from facepad.classifiers.neighbours import Gallery, MajorityVote, nearest_margin
 from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Feature
 from facepad.features.lbp import Ovlbp
+from facepad.methods.papers.cache import Work
+from facepad.methods.papers.frames import Extract, Finder, Frame, extract
+from facepad.methods.papers.network import Tuned, fine_tune
+from facepad.methods.papers.selection import WEIGHTS
+from facepad.methods.papers.tuning import Tuning
+from facepad.methods.vote.gallery import fit_gallery
+from facepad.methods.vote.tuning import VOTE_SCALE
 from facepad.runtime.arrays import Floats
-from facepad.training.gallery import fit_gallery
-from facepad.training.papers.cache import Work
-from facepad.training.papers.frames import Extract, Finder, Frame, extract
-from facepad.training.papers.network import Tuned, fine_tune
-from facepad.training.papers.selection import WEIGHTS
-from facepad.training.papers.settings import VOTE_SCALE, Settings
 
 Rows = NDArray[np.intp]
 CNN, OVLBP, FUSED, VOTED = "CNN", "OVLBP", "CNN + OVLBP, weighted sum", "Majority vote"
@@ -86,11 +87,11 @@ def hand_made_matchers(
 
 
 def network_matchers(
-    frames: Sequence[Frame], train: Rows, finder: Finder, settings: Settings, work: Work
+    frames: Sequence[Frame], train: Rows, finder: Finder, tuning: Tuning, work: Work
 ) -> tuple[list[Matcher], Tuned]:
     """Fine-tune on the frames in `train`, and return a matcher for each candidate layer."""
-    crop = AlignedCrop(finder.landmarker, "eyes", settings.size, VOTE_SCALE * settings.context)
-    tuned = fine_tune([frames[row] for row in train], crop, settings, work)
+    crop = AlignedCrop(finder.landmarker, "eyes", tuning.size, VOTE_SCALE * tuning.context)
+    tuned = fine_tune([frames[row] for row in train], crop, tuning, work)
     values = extract(frames, crop, tuned.embedding, work, "Extracting CNN features")
     layers = tuned.encoder.columns.items()
     return [Matcher(CNN, name, crop, tuned.embedding, values, at) for name, at in layers], tuned

@@ -1,4 +1,4 @@
-"""`hybrid` (Nguyen, Pham, Baek and Park, 2018): a network's features and MLBP, PCA and an SVM."""
+"""`hybrid`'s two features, and fitting and fusing their SVMs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from facepad.classifiers.linear import Features
 from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Feature
 from facepad.features.lbp import Mlbp
-from facepad.runtime.arrays import Floats
-from facepad.training.papers.cache import Work
-from facepad.training.papers.frames import (
+from facepad.methods.hybrid.sweep import CNN, MLBP, Choice, sweep
+from facepad.methods.papers.cache import Work
+from facepad.methods.papers.frames import (
     Finder,
     Frame,
     augmented,
@@ -22,10 +22,10 @@ from facepad.training.papers.frames import (
     relit,
     with_faces,
 )
-from facepad.training.papers.network import Tuned, fine_tune
-from facepad.training.papers.selection import WEIGHTS, best, least_wrong
-from facepad.training.papers.settings import Settings
-from facepad.training.papers.sweep import CNN, MLBP, Choice, sweep
+from facepad.methods.papers.network import Tuned, fine_tune
+from facepad.methods.papers.selection import WEIGHTS, best, least_wrong
+from facepad.methods.papers.tuning import Tuning
+from facepad.runtime.arrays import Floats
 
 MLBP_SIZE = 224
 
@@ -61,12 +61,12 @@ class Training:
         train: Sequence[Frame],
         dev: Sequence[Frame],
         parts: dict[str, Feature],
-        settings: Settings,
+        tuning: Tuning,
         work: Work,
     ) -> "Training":
         train, dev = with_faces(train), with_faces(dev)
         train_copies, dev_copies = (
-            augmented(frames, settings.views, settings.classifier_copies) for frames in (train, dev)
+            augmented(frames, tuning.views, tuning.classifier_copies) for frames in (train, dev)
         )
         frames, start = [*train, *train_copies, *dev, *dev_copies], len(train) + len(train_copies)
         values, others = describe(frames, parts, work), describe(relit(dev), parts, work)
@@ -91,11 +91,11 @@ class Training:
 
 
 def tune_features(
-    train: Sequence[Frame], finder: Finder, settings: Settings, work: Work
+    train: Sequence[Frame], finder: Finder, tuning: Tuning, work: Work
 ) -> tuple[dict[str, Feature], Tuned]:
     """Fine-tune the network, and return it with the method's two features."""
-    crop = AlignedCrop(finder.landmarker, "landmarks", settings.size, settings.context)
-    tuned = fine_tune(with_faces(train), crop, settings, work)
+    crop = AlignedCrop(finder.landmarker, "landmarks", tuning.size, tuning.context)
+    tuned = fine_tune(with_faces(train), crop, tuning, work)
     return {MLBP: mlbp_feature(finder), CNN: Feature(crop, tuned.embedding)}, tuned
 
 

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from facepad.classifiers.linear import Features
 from facepad.classifiers.svm import Kernel, KernelName, Projection, Svm
+from facepad.methods.hybrid.settings import COMPONENTS
+from facepad.methods.papers.cache import Work, digest
 from facepad.runtime.arrays import Floats
-from facepad.training.papers.cache import Work, digest
 from facepad.training.pca import Pca, fit_pca, fit_scaling, project
 from facepad.training.svm import fit_machine, fit_svm
 
 CNN, MLBP = "cnn", "mlbp"
 KERNELS: tuple[KernelName, ...] = get_args(KernelName)
-COMPONENTS = (20, 40, 90, 150, 310, 460, 700)
 WHITENINGS = (0.0, 0.5)
 COSTS = (10.0, 1.0)
 """The linear kernel tries both. The others separate the training data, so C hardly matters."""

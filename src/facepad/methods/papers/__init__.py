@@ -1,0 +1,1 @@
+"""What the two papers' methods, `hybrid` and `vote`, share."""

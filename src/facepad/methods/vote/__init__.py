@@ -1,0 +1,27 @@
+"""`vote` (IJIGSP 2019, number 2): a network's features and OVLBP, by nearest neighbour and vote."""
+
+from typing import TYPE_CHECKING
+
+from facepad.methods.vote.settings import Settings
+from facepad.runtime.extras import require
+
+if TYPE_CHECKING:
+    from facepad.datasets import Dataset
+    from facepad.methods.papers.report import Report
+    from facepad.model.pipeline import Model
+
+
+def fit(data: "Dataset", settings: Settings) -> "Model":
+    require("train")
+    require("landmarks")
+    from facepad.methods.vote import method
+
+    return method.fit(data, settings)
+
+
+def reproduce(data: "Dataset", settings: Settings) -> "Report":
+    require("train")
+    require("landmarks")
+    from facepad.methods.vote import tables
+
+    return tables.reproduce(data, settings)

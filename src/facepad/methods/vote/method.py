@@ -1,0 +1,32 @@
+"""Training a `vote` model on a data set."""
+
+import numpy as np
+
+from facepad.datasets import Dataset, with_dev_split
+from facepad.methods.lineage import without_notes
+from facepad.methods.papers.assembly import Fitted, job_for
+from facepad.methods.papers.frames import is_live
+from facepad.methods.papers.network import check_trainable
+from facepad.methods.papers.selection import best
+from facepad.methods.vote import matching
+from facepad.methods.vote.settings import Settings
+from facepad.methods.vote.tuning import tuning_for
+from facepad.model.pipeline import Model
+
+
+def fit(data: Dataset, settings: Settings) -> Model:
+    """Choose the matchers on the dev split, then keep train and dev together as the gallery."""
+    data, tuning = with_dev_split(without_notes(data), settings.seed), tuning_for(settings)
+    with job_for(settings) as job:
+        check_trainable(tuning, job.work)
+        train, dev = job.train_and_dev(data, settings.frames)
+        frames = [*train, *dev]
+        live, rows = is_live(frames), np.arange(len(frames))
+        known, queries = rows[: len(train)], rows[len(train) :]
+        matchers, tuned = matching.network_matchers(frames, known, job.finder, tuning, job.work)
+        geometries = {matching.OVLBP: matching.GEOMETRIES}
+        matchers += matching.hand_made_matchers(frames, geometries, job.finder, job.work)
+    margins = matching.of_method(matching.search(matchers, known, queries, live), matching.VOTED)
+    chosen = best(margins, live[queries])
+    fitted = Fitted(*chosen.fit(rows, live), margins[chosen], str(chosen), tuned)
+    return job.model("vote", data, train, dev, fitted)

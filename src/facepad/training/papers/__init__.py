@@ -1,1 +1,0 @@
-"""Training the two papers' methods, `hybrid` and `vote`."""

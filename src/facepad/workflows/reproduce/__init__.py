@@ -1,1 +1,0 @@
-"""The papers' tables and DET curves, measured on a data set."""
