@@ -1,16 +1,22 @@
 """Classifiers made of other classifiers."""
 
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 
-from facepad.classifiers.linear import Features, Linear
-from facepad.classifiers.neighbours import MajorityVote
-from facepad.classifiers.svm import Svm
+from facepad.classifiers.linear import Features
 from facepad.runtime.arrays import Floats
 from facepad.runtime.part import Part
 
 
+@runtime_checkable
+class Classifier(Protocol):
+    def margin(self, features: Features, /) -> Floats:
+        """The (N,) log-odds that each face is live."""
+
+
 class WeightedSum(Part, frozen=True, tag="weighted_sum"):
-    members: "tuple[Classifier, ...]"
+    members: tuple[Classifier, ...]
     weights: tuple[float, ...]
     bias: float = 0.0
 
@@ -23,7 +29,7 @@ class WeightedSum(Part, frozen=True, tag="weighted_sum"):
 class Lowest(Part, frozen=True, tag="lowest"):
     """The least of the members' margins, so that each can refuse a face."""
 
-    members: "tuple[Classifier, ...]"
+    members: tuple[Classifier, ...]
 
     def margin(self, features: Features) -> Floats:
         margin: Floats = np.min([member.margin(features) for member in self.members], axis=0)
@@ -33,8 +39,8 @@ class Lowest(Part, frozen=True, tag="lowest"):
 class Cascade(Part, frozen=True, tag="cascade"):
     """Trust `first` where its margin is outside `low` to `high`, and ask `second` otherwise."""
 
-    first: "Classifier"
-    second: "Classifier"
+    first: Classifier
+    second: Classifier
     low: float
     high: float
 
@@ -42,6 +48,3 @@ class Cascade(Part, frozen=True, tag="cascade"):
         margin = self.first.margin(features)
         unsure = (margin > self.low) & (margin < self.high)
         return np.where(unsure, self.second.margin(features), margin) if unsure.any() else margin
-
-
-Classifier = Linear | Svm | MajorityVote | WeightedSum | Lowest | Cascade

@@ -1,7 +1,8 @@
 """The faces to judge: all that a locator finds, or the one in a caller's box."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,9 +11,14 @@ from facepad.faces.face import Face, area, best_match, clip_box
 from facepad.runtime.arrays import Box, Pixels
 from facepad.runtime.errors import InputError
 
-Locate = Callable[[Pixels], list[Face]]
 BoxLike = Sequence[float] | np.ndarray
 _SEARCH_SCALE = 2.5
+
+
+@runtime_checkable
+class Locate(Protocol):
+    def __call__(self, image_rgb: Pixels, /) -> list[Face]:
+        """Every face in an (H, W, 3) picture."""
 
 
 def find_faces(locate: Locate, image_rgb: Pixels) -> list[Face]:

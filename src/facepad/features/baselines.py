@@ -1,12 +1,12 @@
-"""The hand-made features that the 2019 paper's Table 1 compares OVLBP with."""
+"""The hand-made features that the 2019 paper's Table 1 compares OVLBP with.
+
+Loading any model imports this module, so scikit-image is imported only where it is used.
+"""
 
 from functools import cache
 
 import cv2
 import numpy as np
-from skimage.feature import hog
-from skimage.filters import gabor_kernel, gaussian
-from skimage.metrics import mean_squared_error
 
 from facepad.features.lbp import lbp_histograms, to_gray
 from facepad.runtime.arrays import Floats, Pixels
@@ -22,6 +22,8 @@ def _small(crop_rgb: Pixels) -> Pixels:
 
 @cache
 def _gabor_bank() -> list[np.ndarray]:
+    from skimage.filters import gabor_kernel
+
     frequencies, angles = (0.05, 0.1, 0.2, 0.4), np.arange(6) * np.pi / 6
     return [gabor_kernel(frequency, angle) for frequency in frequencies for angle in angles]
 
@@ -55,6 +57,8 @@ class Hog(Part, frozen=True, tag="hog"):
     """Histograms of gradients: 9 angles, cells of 8 pixels, blocks of 2x2 cells."""
 
     def __call__(self, crops_rgb: Pixels) -> Floats:
+        from skimage.feature import hog
+
         return np.array([hog(_small(c), cells_per_block=(2, 2)) for c in crops_rgb], np.float32)
 
 
@@ -64,6 +68,9 @@ class BlurError(Part, frozen=True, tag="blur_error"):
     sigma: float
 
     def __call__(self, crops_rgb: Pixels) -> Floats:
+        from skimage.filters import gaussian
+        from skimage.metrics import mean_squared_error
+
         grays = (to_gray(crop).astype(np.float32) for crop in crops_rgb)
         return np.array(
             [[mean_squared_error(g, gaussian(g, self.sigma))] for g in grays], np.float32

@@ -1,16 +1,25 @@
 """A feature is a crop of the face and an extractor that turns crops into vectors."""
 
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 
-from facepad.faces.aligned import AlignedCrop
-from facepad.faces.crops import WindowCrop
 from facepad.faces.face import Face
-from facepad.faces.patches import PatchCrop
-from facepad.faces.surroundings import FoveatedCrop, SceneCrop
-from facepad.features.lbp import Mlbp, Ovlbp
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.runtime.network import Network
 from facepad.runtime.part import Part
+
+
+@runtime_checkable
+class Crop(Protocol):
+    def __call__(self, image_rgb: Pixels, face: Face, /) -> Pixels:
+        """The (H, W, 3) pixels that an extractor reads."""
+
+
+@runtime_checkable
+class Extractor(Protocol):
+    def __call__(self, crops: Pixels, /) -> Floats:
+        """(N, H, W, 3) RGB bytes to (N, D) floats."""
 
 
 class Embedding(Part, frozen=True, tag="embedding"):
@@ -20,10 +29,6 @@ class Embedding(Part, frozen=True, tag="embedding"):
 
     def __call__(self, crops: Pixels) -> Floats:
         return self.network.run(crops)[0]
-
-
-Crop = WindowCrop | SceneCrop | FoveatedCrop | PatchCrop | AlignedCrop
-Extractor = Embedding | Mlbp | Ovlbp
 
 
 class Feature(Part, frozen=True, tag="feature"):

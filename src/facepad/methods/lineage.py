@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from facepad.datasets import Dataset
-from facepad.faces.locator import Locator
+from facepad.faces.finding import Locate
 from facepad.faces.yunet import YuNet, load_yunet
 from facepad.methods.settings import MethodSettings
 from facepad.metrics import ErrorRates
@@ -21,7 +21,7 @@ _YUNET_TERMS = "It holds the YuNet face detector, under that one's terms."
 class Lineage:
     """A new model's locator, and the model whose weights it holds: all of them if `is_whole`."""
 
-    locator: Locator | YuNet | None
+    locator: Locate | None
     base: Model | None = None
     is_whole: bool = False
 

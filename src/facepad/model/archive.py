@@ -5,14 +5,15 @@ import io
 import math
 import zipfile
 import zlib
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
+from facepad.model.parts import STAGES, name_of, part_for, parts_in
 from facepad.runtime.errors import FacepadError, ModelFileError
 from facepad.runtime.files import atomic_write
 from facepad.runtime.limits import MAX_MODEL_BYTES, MAX_MODEL_JSON_BYTES
@@ -33,11 +34,22 @@ class _Index(msgspec.Struct):
 
 def write_archive(model: Part, path: Path) -> None:
     """Write atomically. Equal models give equal bytes, and shared weights are stored once."""
-    members = _encode(model)
-    _check_sizes(len(members[_INDEX]), sum(map(len, members.values())))
+    try:
+        members = _encode(model)
+        _check_sizes(len(members[_INDEX]), sum(map(len, members.values())))
+        _check_readable(model, members)
+    except (ModelFileError, TypeError, msgspec.MsgspecError, *_DAMAGE) as error:
+        raise ModelFileError(f"cannot save the model, as it would not load: {error}") from error
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data)  # Stored: inflating slows every start.
+
+
+def _check_readable(model: Part, members: Mapping[str, bytes]) -> None:
+    copy = _decode(members.__getitem__, type(model), "cpu")
+    for saved, read in zip(parts_in(model), parts_in(copy), strict=True):
+        if (name := name_of(type(saved))) != name_of(type(read)):
+            raise ModelFileError(f"{name} needs a tag of its own")
 
 
 def model_digest(model: Part) -> str:
@@ -70,14 +82,7 @@ def read_archive(path: Path, kind: type[P], device: Device = "cpu") -> P:
                 m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members
             ):
                 raise ValueError("it uses an unknown compression")
-            index = msgspec.json.decode(_read(archive, _INDEX), type=_Index)
-            if index.format_version > FORMAT_VERSION:
-                raise ModelFileError(
-                    f"it has format version {index.format_version}, and this facepad reads up to "
-                    f"{FORMAT_VERSION}; upgrade facepad"
-                )
-            reader = _member_reader(archive, device)
-            return msgspec.json.decode(index.model, type=kind, dec_hook=reader)
+            return _decode(partial(_read, archive), kind, device)
     except (FacepadError, OSError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ModelFileError(f"cannot read the model {path}: {reason}") from error
@@ -100,13 +105,24 @@ def _read(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size)
 
 
-def _member_reader(archive: zipfile.ZipFile, device: Device) -> Callable[[type, Any], object]:
+def _decode(read: Callable[[str], bytes], kind: type[P], device: Device) -> P:
     @cache
     def member(kind: type, name: str) -> object:
-        data = _read(archive, name)
-        return Network(data, device) if kind is Network else _to_array(data)
+        return Network(read(name), device) if kind is Network else _to_array(read(name))
 
-    return member
+    def field(kind: type, value: Any) -> object:
+        if kind not in STAGES:
+            return member(kind, value)
+        part = part_for(kind, value.get("kind") if isinstance(value, dict) else value)
+        return msgspec.convert(value, part, dec_hook=field, str_keys=True)
+
+    index = msgspec.json.decode(read(_INDEX), type=_Index)
+    if index.format_version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"it has format version {index.format_version}, and this facepad reads up to "
+            f"{FORMAT_VERSION}; upgrade facepad"
+        )
+    return msgspec.json.decode(index.model, type=kind, dec_hook=field)
 
 
 def _to_bytes(value: object) -> tuple[bytes, str]:

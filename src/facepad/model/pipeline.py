@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, cast, overload
+from typing import Annotated, Literal, overload
 
 import numpy as np
 from msgspec import Meta
@@ -16,11 +16,9 @@ from facepad.classifiers.fusion import Classifier
 from facepad.faces.aligned import AlignedCrop
 from facepad.faces.detector import Detector
 from facepad.faces.face import Face
-from facepad.faces.finding import BoxLike
-from facepad.faces.locator import Locator
+from facepad.faces.finding import BoxLike, Locate
 from facepad.faces.observation import Observation, observe
 from facepad.faces.quality import Gate
-from facepad.faces.yunet import YuNet
 from facepad.features.feature import Feature
 from facepad.media.pictures import (
     Color,
@@ -55,7 +53,7 @@ _BLANK = np.zeros((1, 1, 3), np.uint8)
 class Model(Part, frozen=True, tag="model"):
     """Everything that judging a face takes. Immutable, and safe to share between threads."""
 
-    locator: Locator | YuNet | None
+    locator: Locate | None
     """None for a model that is given a box with every picture, and takes it on trust.
     `load` can put a `Detector` here, which no file holds."""
     features: dict[str, Feature]
@@ -255,7 +253,7 @@ class Model(Part, frozen=True, tag="model"):
         return _LazyFeatures(self.features, image_rgb, face)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        if isinstance(cast(object, self.locator), Detector):
+        if isinstance(self.locator, Detector):
             raise ModelFileError("a model file cannot hold your detector; load it without one")
         write_archive(self, Path(path))
 

@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 from facepad.datasets import Dataset, Sample, Split
 from facepad.faces.aligned import PLAIN, AlignedCrop, View
 from facepad.faces.face import Face
+from facepad.faces.finding import Locate
 from facepad.faces.landmarks import POINTS, Landmarker
-from facepad.faces.locator import Locator
 from facepad.faces.observation import observe
-from facepad.faces.yunet import YuNet
 from facepad.media.discovery import is_video
 from facepad.media.pictures import Picture, read_picture
 from facepad.media.video import sample_frames
@@ -56,7 +55,7 @@ class Frame:
 class Finder:
     """Finds the landmarks of the largest face, or of the one in a picture's own box."""
 
-    locator: Locator | YuNet | None
+    locator: Locate | None
     landmarker: Landmarker
 
     def frames(

@@ -63,7 +63,7 @@ class Candidate:
         """The features and classifier of a model that searches the frames in `rows`."""
         cnn, ovlbp = (matcher.gallery(rows) for matcher in self.matchers)
         features = {
-            matcher.method.lower(): Feature(matcher.crop, matcher.extractor)  # type: ignore[arg-type]
+            matcher.method.lower(): Feature(matcher.crop, matcher.extractor)
             for matcher in self.matchers
         }
         return features, MajorityVote((cnn, ovlbp), self.weight, live[rows])
