@@ -1,5 +1,7 @@
 """Teaching an encoder from a bank of views: their labels, or what a larger encoder makes of them."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from bank import Bank
@@ -14,7 +16,7 @@ from facepad.methods.finetune.fitting import (
     parameter_groups,
     smooth,
 )
-from facepad.training.loop import Run, optimise
+from facepad.training.loop import Plan, Run, optimise
 
 _EMBEDDING_WEIGHT = 2
 _BLENDING = 0.2  # The Beta distribution's shape: most blends are nearly one view alone.
@@ -39,7 +41,8 @@ def teach(bank: Bank, settings: Settings, run: Run, name: str, rescale: bool = T
     nn.init.zeros_(projection.weight)
     liveness = bank.chances[:, 0].nan_to_num(-1).cpu().numpy()
 
-    def choose(rng: np.random.Generator) -> list[np.ndarray]:
+    def choose(step: int) -> list[np.ndarray]:
+        rng = np.random.default_rng([run.seed, step])
         rows = rng.integers(len(liveness), size=settings.batch_size)
         rows = rows[np.argsort(liveness[rows] + 0.3 * rng.random(len(rows)))]
         share = rng.beta(_BLENDING, _BLENDING, len(rows)).astype(np.float32)
@@ -58,7 +61,7 @@ def teach(bank: Bank, settings: Settings, run: Run, name: str, rescale: bool = T
     optimise(
         nn.ModuleList([encoder, projection]),
         loss,
-        choose,
+        Plan(partial(map, choose)),
         parameter_groups(encoder, nn.ModuleList([encoder.head, projection])),
         steps=settings.steps,
         name=name,

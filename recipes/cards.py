@@ -1,0 +1,9 @@
+"""What the shipped models' cards say."""
+
+UNSTATED_TERMS = (
+    "These weights were trained on public pictures, many with no stated licence and some under "
+    "share-alike terms. For commercial use, start from the model `open`."
+)
+CONSENT = "A copyright licence is not the consent of the people shown."
+BACKBONES = "The DINOv2 and MobileNet backbones are under Apache-2.0."
+UNCOVERED = "Not covered: 3D masks, and injected or generated video."
