@@ -3,17 +3,18 @@
 PyTorch runs the three liveness networks as they were trained, before their weights were rounded.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 import torch
-from benchmark import FOLDS, read_benchmark
+from benchmark import FOLDS, model_file, read_benchmark
 from corpus import corpus_parser
 from liveness import LARGE, SMALL
 from msgspec.structs import replace
+from networks import with_networks
 
 import facepad
 from facepad.features.feature import Embedding
@@ -36,7 +37,7 @@ class Unoptimised(Network):
         self._plain = onnxruntime.InferenceSession(onnx, options)
 
     def run(self, batch: Any) -> list[Any]:
-        return self._plain.run(None, {"pixels": batch})
+        return list(self._plain.run(None, {"pixels": batch}))
 
 
 class InPyTorch(Network):
@@ -55,23 +56,14 @@ class InPyTorch(Network):
 
 
 def variants(model: facepad.Model, checkpoints: Path) -> dict[str, facepad.Model]:
-    def with_networks(networks: dict[str, Network]) -> facepad.Model:
-        features = {
-            n: replace(f, extractor=Embedding(networks[n])) for n, f in model.features.items()
-        }
-        return replace(model, features=features)
-
     plain, in_pytorch = cache(Unoptimised), cache(InPyTorch)
-    cover = replace(model.gate.cover, network=plain(model.gate.cover.network.onnx))
+    features = {
+        name: replace(feature, extractor=Embedding(in_pytorch(checkpoints, name.split("_")[0])))
+        for name, feature in model.features.items()
+    }
     return {
-        "without optimisations": replace(
-            with_networks({n: plain(f.extractor.network.onnx) for n, f in model.features.items()}),
-            locator=replace(model.locator, network=plain(model.locator.network.onnx)),
-            gate=replace(model.gate, cover=cover),
-        ),
-        "PyTorch": with_networks(
-            {n: in_pytorch(checkpoints, n.split("_")[0]) for n in model.features}
-        ),
+        "without optimisations": with_networks(model, lambda network: plain(network.onnx)),
+        "PyTorch": replace(model, features=features),
     }
 
 
@@ -81,9 +73,11 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take one picture in so many")
     args = parser.parse_args()
     stills = [case.entry for case in read_benchmark(args.lists, args.data) if case.entry.faces]
-    same, gaps, total = Counter(), Counter(), 0
+    same: Counter[str] = Counter()
+    gaps: dict[str, float] = defaultdict(float)
+    total = 0
     for fold in FOLDS:
-        model = facepad.load(args.work / f"default-without-{fold}.facepad")
+        model = facepad.load(model_file(args.work, "default", fold))
         paths = [entry.path for entry in stills if entry.fold == fold][:: args.every]
         usual, total = model.check_many(paths), total + len(paths)
         for name, other in variants(model, args.work / f"checkpoints-without-{fold}").items():

@@ -23,6 +23,11 @@ class Case:
         return self.entry.label == "bona_fide"
 
 
+def model_file(folder: Path, name: str, fold: str) -> Path:
+    """The model that never saw `fold`. No model learns from the files outside `FOLDS`."""
+    return folder / (f"{name}-without-{fold}.facepad" if fold in FOLDS else f"{name}.facepad")
+
+
 def read_benchmark(lists: Path, data: Path) -> list[Case]:
     entries = {entry.path: entry for entry in read_corpus(lists, data)}
     with (lists / "benchmark.csv").open(newline="") as text:
@@ -64,5 +69,5 @@ def webcam_rates(cases: Sequence[Case], accepted: Sequence[bool]) -> dict[str, f
 def webcam_acer_interval(counts: dict[str, list[int]]) -> list[float]:
     """The central 95% of the webcam ACER when the sources are resampled."""
     sources, rng = of_kind(counts), np.random.default_rng(0)
-    draws = [rates(counts, rng.choice(sources, len(sources)))["ACER"] for _ in range(2000)]
-    return np.percentile(draws, [2.5, 97.5]).tolist()
+    draws = [rates(counts, rng.choice(sources, len(sources)).tolist())["ACER"] for _ in range(2000)]
+    return [float(end) for end in np.percentile(draws, [2.5, 97.5])]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 import cv2
 import numpy as np
@@ -34,7 +35,11 @@ def _in_bars(shade: int, image: Pixels, _: Box) -> Pixels:
 
 
 def _times(gain: tuple[float, float, float], image: Pixels, _: Box) -> Pixels:
-    return cv2.transform(image, np.diag(gain))
+    return cast(Pixels, cv2.transform(image, np.diag(gain)))
+
+
+def _blurred(image: Pixels, box: Box) -> Pixels:
+    return cast(Pixels, cv2.GaussianBlur(image, (0, 0), 0.02 * (box[2] - box[0])))
 
 
 def _whole(change: Callable[[Pixels, Box], Pixels]) -> Change:
@@ -47,9 +52,7 @@ DISGUISES: dict[str, Change] = {
     "shrunk to half": _whole(lambda image, _: scale_by(image, 0.5)),
     "darkened to 35%": _whole(partial(_times, (0.35, 0.35, 0.35))),
     "JPEG quality 40": _whole(lambda image, _: compress(image, 40)),
-    "blurred by 2% of the face": _whole(
-        lambda image, box: cv2.GaussianBlur(image, (0, 0), 0.02 * (box[2] - box[0]))
-    ),
+    "blurred by 2% of the face": _whole(_blurred),
 }
 
 ORDINARY: dict[str, Change] = DISGUISES | {

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from benchmark import FOLDS, model_file
 from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
 
 import facepad
@@ -43,7 +44,9 @@ def runs_of(stills: list[Entry]) -> Iterator[list[Entry]]:
 
 def verdicts_of(model: facepad.Model, frames: Iterable[Shown]) -> list[list[str]]:
     """One clip's verdicts for each of `UNITS`, from the same scores."""
-    times, judged, steady = [], [], []
+    times: list[float] = []
+    judged: list[list[facepad.FaceResult]] = []
+    steady: list[str] = []
     stream = facepad.Stream(lambda _: judged[-1], model.threshold)
 
     def judge(picture: Picture) -> list[facepad.FaceResult]:
@@ -76,7 +79,7 @@ def main() -> None:
     parser.add_argument("models", type=Path, help="holds default-without-{A,B,C}.facepad")
     parser.add_argument("--most", type=int, default=10, help="clips for each source and label")
     arguments = parser.parse_args()
-    models = {f: facepad.load(arguments.models / f"default-without-{f}.facepad") for f in "ABC"}
+    models = {f: facepad.load(model_file(arguments.models, "default", f)) for f in FOLDS}
     corpus = [e for e in read_corpus(arguments.lists, arguments.data) if e.fold in models]
 
     counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)

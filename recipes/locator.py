@@ -47,7 +47,7 @@ def load(entry: Entry, long_side: int = 320) -> Labelled:
     return Labelled(image, faces * image.shape[1] / picture.rgb.shape[1] / picture.reduction)
 
 
-def turn(faces: np.ndarray) -> float:
+def turn(faces: list[list[int]]) -> float:
     """How far the nose lies to the side of the eyes and mouth, in face widths."""
     points = np.reshape(faces, (-1, 7, 2))[0, 2:]
     return float(abs(points[2, 0] - points[[0, 1, 3, 4], 0].mean()) / np.ravel(faces)[2])

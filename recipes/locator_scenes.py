@@ -13,6 +13,7 @@ from facepad.faces.locator import CHANNELS, SIZE_UNIT, STRIDE
 from facepad.media.resize import scale_by
 from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.augment import degrade, recolour
+from facepad.training.simulation.shot import between
 
 T = TypeVar("T")
 SIDE = 160
@@ -46,26 +47,26 @@ class Scenes:
     def _scene(self, rng: np.random.Generator) -> tuple[Pixels, Floats]:
         canvas = np.empty((SIDE, SIDE, 3), np.uint8)
         ground = _pick(self.empty, rng)
-        cover = SIDE / min(ground.image_rgb.shape[:2]) * _between(rng, 0.9, 3)
+        cover = SIDE / min(ground.image_rgb.shape[:2]) * between(rng, 0.9, 3)
         faces = _paste(canvas, ground, cover, rng.uniform(-180, 180), rng, fill=True)
         kind = rng.random()
         frame = _pick(_pick(self.frames, rng), rng)
         if kind < 0.15:
             # Any part of a room, close up: chairs, hands and folds are what passes for a face.
-            zoom = SIDE / min(frame.image_rgb.shape[:2]) * _between(rng, 1, 3)
+            zoom = SIDE / min(frame.image_rgb.shape[:2]) * between(rng, 1, 3)
             faces = _paste(canvas, frame, zoom, _tilt(rng), rng, anywhere=True)
         elif kind < 0.6:
-            zoom = 1.2 * SIDE / max(frame.image_rgb.shape[:2]) * _between(rng, 0.7, 1.5)
+            zoom = 1.2 * SIDE / max(frame.image_rgb.shape[:2]) * between(rng, 0.7, 1.5)
             if rng.random() < 0.4:
-                zoom = _between(rng, 14, 170) / frame.faces[0, 0, 0]
+                zoom = between(rng, 14, 170) / frame.faces[0, 0, 0]
             faces = _paste(canvas, frame, zoom, _tilt(rng), rng)
         for _ in range(rng.integers(3, 9) if 0.55 < kind < 0.88 else int(rng.random() < 0.2)):
             if rng.random() < 0.85:
                 patch = _pick(self.crops, rng)
-                zoom = _between(rng, 10, 42) / patch.faces[0, 0, 0]
+                zoom = between(rng, 10, 42) / patch.faces[0, 0, 0]
             else:
                 patch = _pick(self.empty, rng)
-                zoom = _between(rng, 20, 90) / max(patch.image_rgb.shape[:2])
+                zoom = between(rng, 20, 90) / max(patch.image_rgb.shape[:2])
             faces = _paste(canvas, patch, zoom, _tilt(rng), rng, beneath=faces)
         for face in faces:
             if rng.random() < 0.05:
@@ -81,10 +82,6 @@ class Scenes:
 
 def _pick(items: Sequence[T], rng: np.random.Generator) -> T:
     return items[int(rng.integers(len(items)))]
-
-
-def _between(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _tilt(rng: np.random.Generator) -> float:

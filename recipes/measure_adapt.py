@@ -15,12 +15,12 @@ from typing import Any
 
 import cv2
 import numpy as np
+from benchmark import FOLDS, model_file
 from corpus import Entry, by_source_and_label, corpus_parser, read_corpus
-from msgspec.structs import replace
+from networks import with_networks
 
 import facepad
 from facepad.datasets import Dataset, Sample, read_dataset
-from facepad.features.feature import Embedding
 from facepad.media.discovery import is_video
 from facepad.methods.adapt.method import Adaptation, adapt
 from facepad.model.pipeline import FacePolicy
@@ -28,7 +28,7 @@ from facepad.runtime.arrays import evenly
 from facepad.runtime.errors import DataError
 from facepad.runtime.network import Network
 
-FOLDS = ("A", "B", "C", "nuaa")
+CHOICES = (*FOLDS, "nuaa")
 LEAST_FILES = 100
 ADAPT_FILES, TEST_FILES, OTHER_FILES = 50, 80, 20
 NUAA_ADAPT_FILES, NUAA_TEST_FILES = 100, 400
@@ -43,22 +43,15 @@ class Remembering(Network):
         self._outputs: dict[bytes, list[Any]] = {}
 
     def run(self, batch: Any) -> list[Any]:
-        key = hashlib.sha256(batch.tobytes()).digest()
+        key = hashlib.sha256(batch.tobytes() + repr(batch.shape).encode()).digest()
         if key not in self._outputs:
             self._outputs[key] = super().run(batch)
         return self._outputs[key]
 
 
 def load_base(path: Path) -> facepad.Model:
-    base = facepad.load(path)
     remembering = cache(Remembering)
-    features = {
-        name: replace(one, extractor=Embedding(remembering(one.extractor.network.onnx)))
-        if isinstance(one.extractor, Embedding)
-        else one
-        for name, one in base.features.items()
-    }
-    return replace(base, features=features)
+    return with_networks(facepad.load(path), lambda network: remembering(network.onnx))
 
 
 def error(
@@ -70,11 +63,9 @@ def error(
     return 100 * float(np.mean(wrong))
 
 
-def show(
-    name: str, before: Sequence[float], after: Sequence[float], done: Adaptation | None
-) -> None:
-    """`before` and `after` are APCER, BPCER and, for a webcam, the other sources' APCER."""
-    rows = [[a, b, (a + b) / 2, *rest] for a, b, *rest in (before, after)]
+def show(name: str, figures: Sequence[Sequence[float]], done: Adaptation | None) -> None:
+    """The figures before and after are APCER, BPCER and, for a webcam, others' APCER."""
+    rows = [[a, b, (a + b) / 2, *rest] for a, b, *rest in figures]
     cells = "".join(f"{old:8.2f} ->{new:6.2f}" for old, new in zip(*rows, strict=True))
     kept = f"  kept the base: {done.objection}" if done and done.objection else ""
     print(f"{name:10}{cells}{kept}", flush=True)
@@ -107,7 +98,7 @@ def measure_webcams(base: facepad.Model, fold: list[Entry], most: int) -> list[l
                 for model in (base, done.model if done else base)
             ]
         )
-        show(source, *figures[-1], done)
+        show(source, figures[-1], done)
     return figures
 
 
@@ -129,28 +120,25 @@ def measure_nuaa(base: facepad.Model, folder: Path) -> None:
     nuaa = read_dataset(folder)
     train, test = (
         [
-            evenly([s for s in nuaa.split(split) if s.label == label], most)
+            evenly([s for s in nuaa.samples if (s.split, s.label) == (split, label)], most)
             for label in ("attack", "bona_fide")
         ]
         for split, most in (("train", NUAA_ADAPT_FILES), ("test", NUAA_TEST_FILES))
     )
     done = adapt(base, Dataset("nuaa", [*train[0], *train[1]]), "nuaa")
-    before, after = ([error(m, files, "largest") for files in test] for m in (base, done.model))
-    show("nuaa", before, after, done)
+    figures = [[error(m, files, "largest") for files in test] for m in (base, done.model)]
+    show("nuaa", figures, done)
 
 
 def main() -> None:
     parser = corpus_parser(__doc__)
     parser.add_argument("models", type=Path, help="the folder with NAME-without-FOLD.facepad")
     parser.add_argument("--name", default="default")
-    parser.add_argument("--fold", nargs="+", choices=FOLDS, default=FOLDS)
+    parser.add_argument("--fold", nargs="+", choices=CHOICES, default=CHOICES)
     parser.add_argument("--files", type=int, default=ADAPT_FILES, help="of each class, to adapt on")
     parser.add_argument("--pair", nargs=2, metavar=("LIVE", "ATTACKS"), help="two sources as one")
     args = parser.parse_args()
-    paths = {
-        fold: args.models / f"{args.name}{'' if fold == 'nuaa' else f'-without-{fold}'}.facepad"
-        for fold in args.fold
-    }
+    paths = {fold: model_file(args.models, args.name, fold) for fold in args.fold}
     if missing := [str(path) for path in paths.values() if not path.is_file()]:
         parser.error(f"missing {', '.join(missing)}")
     cv2.setNumThreads(1)
@@ -173,7 +161,7 @@ def main() -> None:
         )
     ]
     if figures:
-        show(f"mean of {len(figures)}", *np.mean(figures, axis=0), None)
+        show(f"mean of {len(figures)}", np.mean(figures, axis=0).tolist(), None)
         rise = max(after[2] - before[2] for before, after in figures)
         print(f"Largest rise in the other sources' APCER: {rise:.2f} points")
     if "nuaa" in paths:

@@ -29,7 +29,7 @@ def in_1080p(shot: Shot, width: int, room: Entry, rng: np.random.Generator) -> S
     """The picture, shrunk until its face is `width` pixels wide, laid on a face-free one."""
     small = shot.around(3).zoomed(width / shot.face.width)
     frame = resize(load_picture(room.path, enough=960).rgb, 1920, 1080)
-    x, y = rng.integers((1920, 1080) - small.extent).tolist()
+    x, y = rng.integers(((1920, 1080) - small.extent).astype(int)).tolist()
     frame[y : y + len(small.image), x : x + small.image.shape[1]] = small.image
     return Shot(frame, small.face.moved(x, y))
 
@@ -55,7 +55,9 @@ def measure(locate: Locate, entries: list[Entry]) -> dict[str, object]:
             hits[f"found, {pose}"].append(bool(face))
             if face:
                 hits[f"unclear in {name}"].append(face.unclear)
-                distances = np.linalg.norm(face.landmarks - shot.landmarks, axis=1)
+                distances = np.linalg.norm(
+                    Shot(shot.image, face).landmarks - shot.landmarks, axis=1
+                )
                 errors[pose].append(distances.mean() / shot.face.width)
             if index % 8 == 0 and shot.face.width >= 80 and entry.kind != "door":
                 for width in (80, 60):
@@ -74,7 +76,9 @@ def main() -> None:
     args = parser.parse_args()
     cv2.setNumThreads(1)
     entries = [entry for entry in read_corpus(args.lists, args.data) if is_held_out(entry)]
-    for name, value in measure(facepad.load(args.model).locator, entries).items():
+    if (locator := facepad.load(args.model).locator) is None:
+        parser.error(f"{args.model} has no locator")
+    for name, value in measure(locator, entries).items():
         print(name, json.dumps(value))
 
 

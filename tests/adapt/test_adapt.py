@@ -4,12 +4,12 @@ import subprocess
 import sys
 import zipfile
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from painted import BOX, DOOR, LOBBY, shot
 from scripted import video
 from typer.testing import CliRunner
 
@@ -28,22 +28,7 @@ from facepad.model.card import Threshold
 from facepad.runtime.errors import DataError
 from facepad.training.recapture import simulate_recapture
 
-BOX = (16, 16, 80, 80)
-DOOR, LOBBY = (-38, 0, 38), (0, 0, 0)
 KNOWN, STRANGERS = range(4), range(100, 110)
-
-
-def shot(person, take=0, camera=DOOR, medium=None):
-    """A person is a skin tone and a pattern. A screen is bluer and striped, and paper is grainy."""
-    own, noise = np.random.default_rng(person), np.random.default_rng([person, take])
-    pattern = cv2.resize(own.normal(0, 14, (6, 6)), (96, 96), interpolation=cv2.INTER_CUBIC)
-    image = np.array([150, 120, 100]) + own.normal(0, 3, 3) + pattern[..., np.newaxis] + camera
-    if medium == "screen":
-        image += (-12, 0, 12) + 12 * np.sin(np.arange(96) * 2.0)[:, np.newaxis]
-    elif medium == "paper":
-        image += np.array([-4, 45, 4]) + noise.normal(0, 12, (96, 96, 1))
-    image += noise.normal(0, 2, 3) + noise.normal(0, 1, image.shape)
-    return image.clip(0, 255).astype(np.uint8)
 
 
 def accepted(model, pictures):

@@ -16,7 +16,6 @@ LayoutOption = Annotated[
     typer.Option(help="folders, manifest, nuaa, casia-fasd, ... [default: recognised]"),
 ]
 ProtocolOption = Annotated[str | None, typer.Option(help="One of a public data set's protocols.")]
-SeedOption = Annotated[int, typer.Option(min=0, max=2**31)]
 PerFrameOption = Annotated[
     bool, typer.Option("--per-frame", help="Score each frame of a video, not the clip.")
 ]
