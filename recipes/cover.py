@@ -12,7 +12,7 @@ from facepad.cli.common import track
 from facepad.faces.crops import WindowCrop
 from facepad.faces.quality import Cover
 from facepad.methods.finetune.encoder import Settings
-from facepad.methods.finetune.examples import keep_examples
+from facepad.methods.finetune.examples import Example, keep_examples
 from facepad.methods.finetune.fitting import finetune
 from facepad.methods.finetune.pools import Answers, Pool
 from facepad.methods.finetune.views import Views, jittered, restyle
@@ -49,6 +49,14 @@ def cover_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels,
     return view[:, :: rng.choice([-1, 1])], (float(kind >= 0.35), np.nan)
 
 
+def train_cover(examples: list[Example], work: Path) -> None:
+    pools = [Pool(examples, 1)]
+    encoder = finetune(pools, cover_view, SETTINGS, Run(pick_device("auto"), 0, work, track), "cover")
+    views = Views(pools, cover_view, SETTINGS.size, 8)(np.random.default_rng(0))[0]
+    with atomic_write(work / "cover.onnx") as file:
+        file.write(export(nn.Sequential(encoder, encoder.head), views, "float16").onnx)
+
+
 def main() -> None:
     parser = corpus_parser(__doc__)
     parser.add_argument("work", type=Path, help="the folder for checkpoints and cover.onnx")
@@ -56,12 +64,7 @@ def main() -> None:
     entries = permitted(read_corpus(args.lists, args.data))
     people = [entry for entry in entries if entry.kind == "people" and entry.faces]
     faces = ((labelled_shot(e).around(1.5), True, e.source) for e in track(people, "Reading faces"))
-    pools = [Pool(keep_examples(faces), 1)]
-    run = Run(pick_device("auto"), 0, args.work, track)
-    encoder = finetune(pools, cover_view, SETTINGS, run, "cover")
-    examples = Views(pools, cover_view, SETTINGS.size, 8)(np.random.default_rng(0))[0]
-    with atomic_write(args.work / "cover.onnx") as file:
-        file.write(export(nn.Sequential(encoder, encoder.head), examples, "float16").onnx)
+    train_cover(keep_examples(faces), args.work)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from facepad.training.loop import Run
 _MOBILE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 SETTINGS = {
     "large": Settings(steps=800, batch_size=128),
-    "small": Settings(_MOBILE, 128, steps=5000, batch_size=384, rate=2e-3, frozen_stages=0),
+    "small": Settings(_MOBILE, 128, steps=4000, batch_size=256, rate=2e-3, frozen_stages=0),
     "texture": Settings(_MOBILE, 96, steps=2000, batch_size=256, rate=1e-3, frozen_stages=0),
 }
 _AT_A_TIME = 50

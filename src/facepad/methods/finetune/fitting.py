@@ -12,7 +12,8 @@ from facepad.features.feature import Embedding
 from facepad.methods.finetune.encoder import Encoder, Settings, Trained
 from facepad.methods.finetune.examples import fingerprint
 from facepad.methods.finetune.pools import Pool
-from facepad.methods.finetune.views import View, Views, scene_view
+from facepad.methods.finetune.views import View, Views
+from facepad.runtime.arrays import Pixels
 from facepad.training.devices import mixed_precision
 from facepad.training.export import export
 from facepad.training.loop import Run, optimise
@@ -49,18 +50,21 @@ def finetune(
     return encoder
 
 
+def trained(pools: Sequence[Pool], view: View, settings: Settings, run: Run, name: str) -> Trained:
+    examples = Views(pools, view, settings.size, 8)(np.random.default_rng(0))[0]
+    return exported(finetune(pools, view, settings, run, name), examples)
+
+
 def new_encoder(settings: Settings, run: Run) -> Encoder:
     torch.manual_seed(run.seed)
     return Encoder(settings)
 
 
-def exported(encoder: Encoder, pools: Sequence[Pool]) -> Trained:
-    """The encoder as ONNX, checked against PyTorch on views of `pools`."""
-    size = encoder.settings.size
-    examples = Views(pools, scene_view, size, 8)(np.random.default_rng(0))[0]
+def exported(encoder: Encoder, examples: Pixels) -> Trained:
+    """The encoder as ONNX, checked against PyTorch on a few views."""
     network = export(encoder, examples, "bytes" if encoder.is_transformer else "float16", free=(1,))
     weights, biases = (part.detach().numpy() for part in (encoder.head.weight, encoder.head.bias))
-    return Trained(Embedding(network), size, weights, biases)
+    return Trained(Embedding(network), encoder.settings.size, weights, biases)
 
 
 def answer_loss(margins: torch.Tensor, yes: torch.Tensor, no: torch.Tensor) -> torch.Tensor:

@@ -79,7 +79,7 @@ def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixel
     """One patch, from a picture that may have been shrunk, blurred or compressed again."""
     shot, answers = pool.draw(rng)
     if pool.photos:
-        shot = shot.around(1).zoomed(between(rng, 85, 220) / shot.face.size)
+        shot = shot.around(1).zoomed(between(rng, 75, 190) / shot.face.size)
     choice = rng.random()
     zoom = between(rng, 0.4, 1) if choice < 0.25 else between(rng, 1, 2) if choice < 0.35 else 1
     side = max(round(min(size / zoom, shot.extent.min())), 8)
@@ -108,7 +108,7 @@ def restyle(view: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def _is_filmed(pool: Pool, rng: np.random.Generator) -> bool:
-    return rng.random() < (0.7 if pool.photos else 0.15)
+    return rng.random() < (0.8 if pool.photos else 0.15)
 
 
 def _perhaps_mirrored(view: Pixels, rng: np.random.Generator) -> Pixels:

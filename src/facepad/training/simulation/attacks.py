@@ -21,9 +21,9 @@ _FACE_SIZE = 84
 
 def fill_frame(shot: Shot, view: float, rng: np.random.Generator) -> Shot:
     """A screen or print with no edge in view, so its surface must show plainly."""
-    surface = on_screen if rng.random() < 0.78 else on_paper
+    surface, strength = (on_screen, 1.2) if rng.random() < 0.85 else (on_paper, 1.0)
     near = shot.around(view / 2 * rng.uniform(0.6, 1.1, 4))
-    return near.showing(surface(near.image, rng.uniform(0.7, 1.2), rng))
+    return near.showing(surface(near.image, strength * rng.uniform(0.7, 1.25), rng))
 
 
 @dataclass(frozen=True)

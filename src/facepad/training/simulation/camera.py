@@ -21,14 +21,14 @@ def filmed(image: Pixels, rng: np.random.Generator, whole: bool) -> Pixels:
     light = blur(np.square(image, dtype=np.float32) / 255**2, rng.uniform(0.3, 0.6 if whole else 1))
     balance = np.exp(rng.normal(0.02, 0.12) * _WARMTH + rng.normal(0.04, 0.09) * _GREENNESS)
     gains = (balance * np.exp(rng.normal(-0.1, 0.35))).astype(np.float32)
-    flare = float(light.mean()) * between(rng, 0.01, 0.3)
+    flare = float(light.mean()) * between(rng, 0.02, 0.6)
     light = (light + flare) * gains
     if whole:  # The corners lose red first.
         loss = between(rng, 0.1, 2.5) * np.array([rng.uniform(1, 1.5), 1, 1], np.float32)
         light /= 1 + distance_from_a_point(*places(image), rng, 0.3)[..., np.newaxis] * loss
-    noise = between(rng, 0.5, 3 if whole else 7)
+    noise = between(rng, 1, 5 if whole else 12)
     sensed = _sensed(light, noise, rng) if whole else _demosaiced(light, noise, rng)
-    return compress(_developed(sensed, rng), int(rng.integers(75 if whole else 55, 97)))
+    return compress(_developed(sensed, noise, rng), int(rng.integers(65, 99)))
 
 
 def _sensed(light: Floats, noise: float, rng: np.random.Generator) -> Pixels:
@@ -44,12 +44,17 @@ def _demosaiced(light: Floats, noise: float, rng: np.random.Generator) -> Pixels
     return cast(Pixels, cv2.cvtColor(_sensed(mosaic, noise, rng), cv2.COLOR_BayerRGGB2RGB_EA))
 
 
-def _developed(image: Pixels, rng: np.random.Generator) -> Pixels:
+def _developed(image: Pixels, noise: float, rng: np.random.Generator) -> Pixels:
     if rng.random() < 0.5:
         image = cast(Pixels, cv2.bilateralFilter(image, 5, rng.uniform(10, 45), 2))
+    if rng.random() < 0.5:  # Denoising leaves blotches of colour.
+        height, width = (np.array(image.shape[:2]) / between(rng, 1.3, 5) + 1).astype(int)
+        blotches = rng.standard_normal((height, width, 3), np.float32) * noise * rng.uniform(0.2, 0.8)
+        spread = cv2.resize(blotches, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+        image = cast(Pixels, cv2.add(image, spread, dtype=cv2.CV_8U))
     bend = rng.uniform(-0.09, 0.04) * np.sin(2 * np.pi * _LEVELS)
     curve = (_LEVELS - bend) ** np.exp(rng.normal(0, 0.12))
-    image = saturated(toned(image, curve), rng.uniform(0.55, 1.1))
-    amount = rng.uniform(-0.3, 1.3)
+    image = saturated(toned(image, curve), rng.uniform(0.45, 1.05))
+    amount = rng.uniform(-0.3, 1.8)
     soft = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.7, 1.5))
     return cast(Pixels, cv2.addWeighted(image, 1 + amount, soft, -amount, 0))

@@ -26,12 +26,11 @@ def subpixel_grid(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
 
 
 def halftone(image: Pixels, rng: np.random.Generator) -> Floats:
-    """A laser's or a press's grids of dots, or an inkjet's scattered ones. Mid-tones show most."""
+    """A laser's or a press's grids of dots, which show most in mid-tones.
+
+    An inkjet's scattered dots are left out: they look like a sensor's noise.
+    """
     inked = 4 * (shade := image.astype(np.float32) / 255) * (1 - shade)
-    if rng.random() < 0.5:
-        drops = rng.standard_normal(image.shape, np.float32)
-        dots = drops + drops.mean(2, keepdims=True) * 3
-        return cast(Floats, 1 + inked * dots * between(rng, 0.005, 0.04))
     pitch, turn = between(rng, 1.2, 4), rng.normal(0, 0.1)
     depth = min(_passed(pitch, rng.uniform(0.4, 0.8)), 0.1) * rng.uniform(0.3, 1)
     grids = (_plane(image.shape, turn + angle, rng) for angle in _SCREEN_ANGLES)

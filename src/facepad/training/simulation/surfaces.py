@@ -53,7 +53,7 @@ def on_paper(image: Pixels, strength: float, rng: np.random.Generator) -> Pixels
     curve = (black + (white - black) * inked) * (1 + strength * rng.normal(0, 0.04, 3))
     colour = 0 if rng.random() < 0.06 else 1 - strength * rng.uniform(-0.3, 0.6)
     shown = toned(saturated(_stored(image, rng), colour), curve)
-    if rng.random() < 0.7:  # Photographic paper shows none.
+    if rng.random() < 0.45:  # Photographic paper shows none.
         shown = _times(shown, halftone(shown, rng))
     lines = (len(image), 1) if rng.random() < 0.5 else (1, image.shape[1])
     bands = rng.standard_normal(lines, np.float32) * rng.uniform(0, 0.02)
