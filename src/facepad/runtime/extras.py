@@ -36,7 +36,7 @@ def require(extra: str) -> None:
 
 def _packages(extra: str) -> list[str]:
     """The extra's own packages. Naming facepad would put onnxruntime over onnxruntime-gpu."""
-    from importlib.metadata import requires  # Slow to import, and every command comes here.
+    from importlib.metadata import requires  # Slow to import.
 
     listed = (line.partition(";") for line in requires("facepad") or ())
     return [name.strip() for name, _, marker in listed if f"'{extra}'" in marker.replace('"', "'")]
