@@ -1,6 +1,6 @@
 FROM python:3.13-slim
 
-COPY pyproject.toml README.md LICENSE /tmp/facepad/
+COPY pyproject.toml README.md LICENSE NOTICE /tmp/facepad/
 COPY src /tmp/facepad/src
 RUN pip install --no-cache-dir "/tmp/facepad[serve,fit]" \
     && rm -r /tmp/facepad \

@@ -44,7 +44,9 @@ def _fill(batch: int) -> None:
 
 def read_bank(paths: Sequence[Path], device: torch.device) -> Bank:
     batches = [batch for path in paths for batch in np.load(path, "r")]
-    pixels = torch.empty((len(batches), *batches[0]["pixels"].shape), dtype=torch.uint8, device=device)
+    pixels = torch.empty(
+        (len(batches), *batches[0]["pixels"].shape), dtype=torch.uint8, device=device
+    )
     for place, batch in zip(pixels, batches, strict=True):
         place.copy_(torch.from_numpy(batch["pixels"].copy()))
     answers = np.concatenate([batch["answers"] for batch in batches])

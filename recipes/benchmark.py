@@ -24,8 +24,9 @@ class Case:
 
 
 def model_file(folder: Path, name: str, fold: str) -> Path:
-    """The model that never saw `fold`. No model learns from the files outside `FOLDS`."""
-    return folder / (f"{name}-without-{fold}.facepad" if fold in FOLDS else f"{name}.facepad")
+    """The model that never saw `fold`. `open` learns from no webcam, so it needs no folds."""
+    is_left_out = fold in FOLDS and name != "open"
+    return folder / (f"{name}-without-{fold}.facepad" if is_left_out else f"{name}.facepad")
 
 
 def read_benchmark(lists: Path, data: Path) -> list[Case]:

@@ -51,7 +51,9 @@ def cover_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels,
 
 def train_cover(examples: list[Example], work: Path) -> None:
     pools = [Pool(examples, 1)]
-    encoder = finetune(pools, cover_view, SETTINGS, Run(pick_device("auto"), 0, work, track), "cover")
+    encoder = finetune(
+        pools, cover_view, SETTINGS, Run(pick_device("auto"), 0, work, track), "cover"
+    )
     views = Views(pools, cover_view, SETTINGS.size, 8)(np.random.default_rng(0))[0]
     with atomic_write(work / "cover.onnx") as file:
         file.write(export(nn.Sequential(encoder, encoder.head), views, "float16").onnx)

@@ -29,4 +29,6 @@ def designs(texture: Trained, small: Trained, large: Trained) -> dict[str, Desig
         "fast": (features, fast),
         "default": (features | scene_features("large", large), default),
     }
+
+
 def open_design(): ...

@@ -1,4 +1,4 @@
-"""Teaching an encoder from a bank of views: their labels, or what a larger encoder makes of them."""
+"""Teaching an encoder from a bank of views: their labels, or a larger encoder's answers."""
 
 from functools import partial
 

@@ -7,8 +7,8 @@ from cards import BACKBONES, CONSENT, UNCOVERED, UNSTATED_TERMS
 from corpus import Entry, corpus_parser, permitted, read_corpus, read_sources
 from cover import load_cover
 from designs import designs
-from locator import load_locator
 from encoders import make_banks, train_networks
+from locator import load_locator
 from store import read_store, write_store
 
 from facepad.faces.quality import Gate

@@ -1,4 +1,4 @@
-"""Measure both models on the folds that they never saw, and write recipes/results.json."""
+"""Measure the shipped models on the folds that they never saw, and write recipes/results.json."""
 
 import json
 import subprocess
@@ -14,6 +14,7 @@ from benchmark import (
     FOLDS,
     Case,
     error_counts,
+    model_file,
     of_kind,
     rates,
     read_benchmark,
@@ -21,7 +22,7 @@ from benchmark import (
     webcam_rates,
 )
 from changes import DISGUISES, ORDINARY, Change
-from corpus import corpus_parser
+from corpus import OPEN, corpus_parser
 from matplotlib.figure import Figure
 from store import labelled_shot
 
@@ -60,6 +61,7 @@ def accuracy(cases: list[Case], accepted: list[bool]) -> Row:
             fold: rates(counts, [source for source in of_kind(counts) if folds[source] == fold])
             for fold in FOLDS
         },
+        "webcam_in_b_and_c": rates(counts, [s for s in of_kind(counts) if folds[s] != "A"]),
         "errors_and_files": {name: "{} of {}".format(*row) for name, row in counts.items()},
     }
 
@@ -125,20 +127,22 @@ def reliability(cases: list[Case], rows: list[Row], axes: Any, name: str) -> flo
 
 def main() -> None:
     parser = corpus_parser(__doc__)
-    parser.add_argument("work", type=Path, help="the folder that liveness.py filled")
+    parser.add_argument("work", type=Path, help="the folder with the trained models")
     args = parser.parse_args()
     everything = read_benchmark(args.lists, args.data)
-    folds = {f: [c for c in everything if c.entry.fold == f] for f in (*FOLDS, "test", "nuaa")}
-    cases = [case for fold in folds.values() for case in fold]
-    unseen = [case for fold in FOLDS for case in folds[fold]]
-    results = {"silent_face": accuracy(cases, [case.silent_face >= 0.5 for case in cases])}
+    peer = [case.silent_face >= 0.5 for case in everything]
+    results = {"silent_face": accuracy(everything, peer)}
     figure = Figure((5, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], "--", color="grey")
     for name in SHIPPED:
-        files = {f: args.work / f"{name}{f'-without-{f}' * (f in FOLDS)}.facepad" for f in folds}
+        new = [case for case in everything if name != "open" or case.entry.rights not in OPEN]
+        folds = {f: [c for c in new if c.entry.fold == f] for f in (*FOLDS, "test", "nuaa")}
+        cases = [case for fold in folds.values() for case in fold]
+        unseen = [case for fold in FOLDS for case in folds[fold]]
+        files = {fold: model_file(args.work, name, fold) for fold in folds}
         models = {fold: facepad.load(files[fold]) for fold in FOLDS}
-        rows = [row for fold in folds for row in run_check(files[fold], fold, folds[fold])]
+        rows = [row for f, part in folds.items() if part for row in run_check(files[f], f, part)]
         results[name] = accuracy(cases, [row["verdict"] == "bona_fide" for row in rows]) | {
             "live_undecided": undecided(cases, rows),
             "strictness": by_strictness(models, unseen, rows[: len(unseen)]),

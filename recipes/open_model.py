@@ -70,7 +70,7 @@ def card(sources: list[str]) -> Card:
         "finetune",
         tuple(f"{source}: {CREDITS[source]}" for source in sources),
         (
-            "These weights are under Apache-2.0. Keep the credits of their training data with them.",
+            "These weights are under Apache-2.0. Pass on the credits of their training data.",
             CONSENT,
             BACKBONES,
         ),

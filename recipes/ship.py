@@ -1,4 +1,4 @@
-"""Put the measured errors in both models' cards, and the models in the package."""
+"""Put the measured errors in the models' cards, and the models in the package."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from facepad.model.loading import SHIPPED, WEIGHTS
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="the folder that liveness.py filled")
+    parser.add_argument("work", type=Path, help="the folder with the trained models")
     work, results = parser.parse_args().work, json.loads(RESULTS.read_text())
     for name in SHIPPED:
         model = facepad.load(work / f"{name}.facepad")

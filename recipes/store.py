@@ -43,7 +43,9 @@ def write_store(entries: list[Entry], locate: Locate, path: Path) -> None:
     chosen = [
         entry
         for group in by_source_and_label([entry for entry in entries if _is_usable(entry)])
-        for entry in (group if group[0].kind in ("people", "portrait") else evenly(group, MOST_FRAMES))
+        for entry in (
+            group if group[0].kind in ("people", "portrait") else evenly(group, MOST_FRAMES)
+        )
     ]
     store = Store([], [])
     for entry in track(chosen, "Reading faces"):

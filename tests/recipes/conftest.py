@@ -14,10 +14,11 @@ from tiny import write_backbone
 # Source, kind, fold, rights, and the number of files of each label.
 SOURCES = [
     ("webcam01", "webcam", "A", "unstated", {"bona_fide": 24, "attack": 24}),
-    ("webcam02", "webcam", "B", "open", {"bona_fide": 2, "attack": 2}),
+    ("webcam02", "webcam", "B", "unstated", {"bona_fide": 2, "attack": 2}),
     ("webcam03", "webcam", "C", "share_alike", {"bona_fide": 2, "attack": 2}),
     ("phone01", "phone", "A", "test_only", {"bona_fide": 1, "attack": 1}),
-    ("people01", "people", "", "open", {"bona_fide": 3}),
+    ("people01", "people", "", "share_alike", {"bona_fide": 3}),
+    ("people03", "people", "", "open", {"bona_fide": 9}),
     ("objects02", "objects", "", "open", {"bona_fide": 2}),
     ("scenes01", "scenes", "", "unstated", {"bona_fide": 1, "attack": 1}),
     ("scenes10", "scenes", "", "unstated", {"bona_fide": 1, "attack": 1}),

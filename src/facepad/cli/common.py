@@ -30,7 +30,7 @@ class Device(StrEnum):
     cuda = "cuda"
 
 
-ModelOption = Annotated[str, typer.Option(help="default, fast, or a model file.")]
+ModelOption = Annotated[str, typer.Option(help="default, fast, open, or a model file.")]
 LocatorOption = Annotated[
     str | None, typer.Option(help="Find faces with YuNet: its ONNX file, or yunet to download it.")
 ]

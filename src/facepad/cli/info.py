@@ -8,7 +8,7 @@ from facepad.cli.common import printable
 
 
 def info(
-    model: Annotated[str, typer.Argument(help="default, fast, or a model file.")] = "default",
+    model: Annotated[str, typer.Argument(help="default, fast, open, or a model file.")] = "default",
     as_json: Annotated[bool, typer.Option("--json", help="Print the card as JSON.")] = False,
 ) -> None:
     """Show a model's card: training data, terms, thresholds and measured errors."""

@@ -17,12 +17,8 @@ from facepad.model.pipeline import FacePolicy, Model
 from facepad.model.results import Result
 from facepad.runtime.network import Device, providers_for
 
-SHIPPED = ("default", "fast")
+SHIPPED = ("default", "fast", "open")
 WEIGHTS = Path(__file__).with_name("weights")
-SHIPPED_TERMS = (
-    "The shipped weights were trained on public pictures, many with no stated licence and some "
-    "under share-alike terms. For commercial use, train on data that you have the rights to."
-)
 
 
 def load(
@@ -31,7 +27,7 @@ def load(
     locator: str | os.PathLike[str] | Detect | None = None,
     device: Device = "cpu",
 ) -> Model:
-    """Open "default", "fast" or a model file.
+    """Open "default", "fast", "open" or a model file.
 
     `locator` replaces the model's own with YuNet: its ONNX file, or "yunet" to download it.
     Or it is a detector of your own: any callable from an RGB picture to boxes.

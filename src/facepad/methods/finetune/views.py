@@ -15,10 +15,10 @@ from facepad.faces.crops import brightened
 from facepad.faces.face import Face
 from facepad.faces.patches import PatchCrop
 from facepad.faces.surroundings import FoveatedCrop, SceneCrop
+from facepad.media.resize import resize
 from facepad.methods.finetune.examples import LARGEST_FACE
 from facepad.methods.finetune.pools import Answers, Pool, pick
 from facepad.methods.finetune.retouching import blur_background, retouch
-from facepad.media.resize import resize
 from facepad.runtime.arrays import Pixels
 from facepad.training.augment import compress, degrade, recolour, relight
 from facepad.training.simulation.camera import filmed

@@ -49,7 +49,9 @@ def _developed(image: Pixels, noise: float, rng: np.random.Generator) -> Pixels:
         image = cast(Pixels, cv2.bilateralFilter(image, 5, rng.uniform(10, 45), 2))
     if rng.random() < 0.5:  # Denoising leaves blotches of colour.
         height, width = (np.array(image.shape[:2]) / between(rng, 1.3, 5) + 1).astype(int)
-        blotches = rng.standard_normal((height, width, 3), np.float32) * noise * rng.uniform(0.2, 0.8)
+        blotches = (
+            rng.standard_normal((height, width, 3), np.float32) * noise * rng.uniform(0.2, 0.8)
+        )
         spread = cv2.resize(blotches, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
         image = cast(Pixels, cv2.add(image, spread, dtype=cv2.CV_8U))
     bend = rng.uniform(-0.09, 0.04) * np.sin(2 * np.pi * _LEVELS)

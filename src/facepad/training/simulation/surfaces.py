@@ -10,7 +10,14 @@ from facepad.runtime.arrays import Floats, Pixels
 from facepad.training.augment import compress, saturated, toned
 from facepad.training.simulation.rasters import halftone, subpixel_grid
 from facepad.training.simulation.rooms import room
-from facepad.training.simulation.shot import as_point, between, distance_from_a_point, lit, places, smooth_noise
+from facepad.training.simulation.shot import (
+    as_point,
+    between,
+    distance_from_a_point,
+    lit,
+    places,
+    smooth_noise,
+)
 
 _LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
 _COOL, _PINK = np.array([-0.7, 0, 1]), np.array([0.5, -0.6, 0.3])

@@ -1,0 +1,119 @@
+"""The recipes of the shipped models, and what `open` may descend from."""
+
+import json
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import cover
+import encoders
+import liveness
+import locator_network
+import measure
+import open_model
+import pytest
+import ship
+from benchmark import FOLDS, model_file
+from corpus import read_corpus
+from msgspec import structs
+from rights import CREDITS, require_apache
+from store import write_store
+
+import facepad
+from facepad.methods.finetune.encoder import Settings
+from facepad.model.loading import SHIPPED
+from facepad.runtime.errors import DataError
+
+
+@pytest.fixture
+def shortened(monkeypatch, tiny_backbone):
+    """Two steps of tiny networks."""
+    tiny = Settings(tiny_backbone, 32, steps=2, batch_size=4)
+    monkeypatch.setattr(encoders, "SETTINGS", dict.fromkeys(encoders.SETTINGS, tiny))
+    monkeypatch.setattr(cover, "SETTINGS", replace(tiny, size=cover.CROP.size))
+    monkeypatch.setattr(cover, "LEAST_MARGIN", -99.0)
+    monkeypatch.setattr(liveness, "VIEWS_OF_A_FOLD", 8)
+    for name, value in (("VIEWS", 8), ("LOCATOR_STEPS", 1), ("LOCATOR_BATCH", 2)):
+        monkeypatch.setattr(open_model, name, value)
+    monkeypatch.setattr(open_model, "require_apache", lambda _: None)
+    untrained = partial(locator_network.train_locator, pretrained=False)
+    monkeypatch.setattr(locator_network, "train_locator", untrained)
+
+
+def test_cover_and_liveness(corpus, shortened, run_recipe, portrait, tmp_path):
+    for name in ("locator", "locator-open"):
+        (tmp_path / f"{name}.onnx").write_bytes(facepad.load("fast").locator.network.onnx)
+    run_recipe("cover", *corpus, tmp_path)
+    run_recipe("liveness", *corpus, tmp_path, "--without", "A")
+    assert not (tmp_path / "A").exists()
+    for name in ("default", "fast"):
+        model = facepad.load(model_file(tmp_path, name, "A"))
+        assert model.check(portrait).score is not None
+        sources = {line.split(":")[0] for line in model.card.training_data}
+        assert "webcam02" in sources and not sources & {"webcam01", "phone01"}
+
+
+def test_open_reads_no_other_picture(corpus, shortened, run_recipe, tmp_path):
+    lists, data = corpus
+    for source in ("people03", "objects02"):
+        shutil.copytree(data / source, tmp_path / "data" / source)
+    run_recipe("open_model", lists, tmp_path / "data", tmp_path)
+    model = facepad.load(tmp_path / "open.facepad")
+    assert model.card.training_data == tuple(
+        f"{s}: {CREDITS[s]}" for s in ("objects02", "people03")
+    )
+    assert model.thresholds["normal"].data.startswith("2 open live pictures")
+
+
+def test_open_holds_people_out_of_training(corpus):
+    entries = read_corpus(*corpus)
+    trained, held_out = ({e.path for e in part} for part in open_model.split(entries))
+    assert held_out and not held_out & trained and len(held_out | trained) == len(entries)
+
+
+def test_open_refuses_a_source_that_is_only_called_open(corpus, run_recipe, tmp_path):
+    lists = shutil.copytree(corpus[0], tmp_path / "lists")
+    listed = lists / "sources.csv"
+    listed.write_text(listed.read_text().replace("share_alike", "open"))
+    with pytest.raises(DataError, match="not open: people01, webcam03"):
+        run_recipe("open_model", lists, corpus[1], tmp_path)
+
+
+def test_open_refuses_a_network_of_unknown_descent(corpus, run_recipe, tmp_path):
+    (tmp_path / "open").mkdir()
+    (tmp_path / "open/locator.onnx").write_bytes(facepad.load("fast").locator.network.onnx)
+    with pytest.raises(DataError, match="may descend from other sources"):
+        run_recipe("open_model", *corpus, tmp_path)
+
+
+def test_open_refuses_stored_faces_from_other_sources(corpus, shortened, run_recipe, tmp_path):
+    open_model.claim(tmp_path / "open", ["objects02", "people03"])
+    others = [entry for entry in read_corpus(*corpus) if entry.source == "people01"]
+    write_store(others, facepad.load("fast").locator, tmp_path / "open/store.pickle")
+    with pytest.raises(DataError, match="not open: people01"):
+        run_recipe("open_model", *corpus, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["timm/convnextv2_atto.fcmae", "a/folder"])
+def test_open_refuses_a_backbone_under_other_terms(name):
+    require_apache(settings.backbone for settings in encoders.SETTINGS.values())
+    with pytest.raises(DataError, match=r"Apache-2\.0"):
+        require_apache([name])
+
+
+def test_measure_and_ship(corpus, toy_model, run_recipe, tmp_path, monkeypatch):
+    for name in SHIPPED:
+        named = structs.replace(toy_model, card=structs.replace(toy_model.card, name=name))
+        for fold in (*FOLDS, ""):
+            named.save(model_file(tmp_path, name, fold))
+    for module in (measure, ship):
+        monkeypatch.setattr(module, "RESULTS", tmp_path / "results.json")
+    monkeypatch.setattr(measure, "PLOT", tmp_path / "plot.png")
+    monkeypatch.setattr(measure, "LIVE_PICTURES", 2)
+    monkeypatch.setattr(measure, "ATTACK_PICTURES", 2)
+    monkeypatch.setattr(ship, "WEIGHTS", tmp_path)
+    run_recipe("measure", *corpus, tmp_path)
+    results = json.loads(measure.RESULTS.read_text())
+    assert [results[name]["webcam"]["ACER"] for name in ("silent_face", "open")] == [0.5, 0]
+    run_recipe("ship", tmp_path)
+    assert facepad.load(tmp_path / "open.facepad").card.measured[0].rates["ACER"] == 0
