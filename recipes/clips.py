@@ -44,7 +44,7 @@ def runs_of(stills: list[Entry]) -> Iterator[list[Entry]]:
 def verdicts_of(model: facepad.Model, frames: Iterable[Shown]) -> list[list[str]]:
     """One clip's verdicts for each of `UNITS`, from the same scores."""
     times, judged, steady = [], [], []
-    stream = facepad.Stream(lambda _: judged[-1], model.threshold)
+    stream = facepad.Stream(lambda *_, **__: judged[-1], model.threshold)
 
     def judge(picture: Picture) -> list[facepad.FaceResult]:
         judged.append(model.judge(picture))

@@ -1,5 +1,6 @@
 """The small face locator that ships in every model."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated
@@ -10,8 +11,8 @@ from msgspec import Meta
 
 from facepad.faces.crops import cut, window_box
 from facepad.faces.face import Face, best_match, iou
-from facepad.media.resize import scale_by
-from facepad.runtime.arrays import Floats, Pixels
+from facepad.media.resize import halve_toward, resize, scaled_size
+from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.runtime.network import Network
 from facepad.runtime.part import Part
 
@@ -23,7 +24,7 @@ CHANNELS = 15
 """Per cell: a logit, log width and height, then six points as x, y offsets in face sizes:
 the box's centre and the five landmarks."""
 _PAD_TO = 32
-_CANDIDATE = 0.3
+_CANDIDATE = math.log(0.3 / 0.7)  # As log-odds.
 _FAR_REDUCTION = 4
 _TINY = 32  # Pixels of the picture.
 _SURE, _SURE_WIDTH = 0.99, 28  # A confidence, and a width in network pixels.
@@ -57,57 +58,77 @@ class Locator(Part, frozen=True, tag="locator"):
                 faces.append(replace(found, unclear=found.confidence < self.clear))
         return faces
 
+    def look_near(self, image_rgb: Pixels, face: Face) -> list[Face]:
+        """All that may be a face in the `near_box` of one, which costs less than a search."""
+        window = near_box(face, image_rgb.shape)
+        seen = self._scan(cut(image_rgb, window), _CLOSE_SIDE)
+        return [one.moved(*window[:2]) for one in seen]
+
     def _candidates(self, image_rgb: Pixels) -> Iterator[tuple[Face, bool]]:
         """What may be faces, and whether each is beyond doubt."""
         length = max(image_rgb.shape[:2])
         sure_width = _SURE_WIDTH * length / self.long_side
-        for face in self._scan(image_rgb, self.long_side, _CANDIDATE):
+        side = min(length // _FAR_REDUCTION, self.far_side)
+        is_large = side > 1.2 * self.long_side
+        halved = halve_toward(
+            image_rgb, *scaled_size(image_rgb, max(side, self.long_side) / length)
+        )
+        for face in self._scan(image_rgb, self.long_side, halved):
             yield face, face.confidence > _SURE and face.width > sure_width
-        if (side := min(length // _FAR_REDUCTION, self.far_side)) > 1.2 * self.long_side:
-            distant = self._scan(image_rgb, side, _CANDIDATE)
+        if is_large:
+            distant = self._scan(image_rgb, side, halved)
             yield from ((face, False) for face in distant if face.width < sure_width)
 
     def _look_closer(self, image_rgb: Pixels, candidate: Face) -> Face | None:
         """Folds and patterns that pass for a small face rarely do so at a larger size."""
-        window = window_box(candidate, _CLOSE_SCALE, image_rgb.shape)
-        seen = self._scan(cut(image_rgb, window), _CLOSE_SIDE, _CANDIDATE)
-        face = best_match((face.moved(*window[:2]) for face in seen), candidate.box_xyxy)
+        if (candidate.confidence + 1) / 2 <= self.threshold:
+            return None  # No second look could make up for the first.
+        face = best_match(self.look_near(image_rgb, candidate), candidate.box_xyxy)
         confidence = (face.confidence + candidate.confidence) / 2 if face else 0.0
         if face is None or (face.width < _TINY and confidence <= self.tiny_threshold):
             return None
         return replace(face, confidence=confidence) if confidence > self.threshold else None
 
-    def _scan(self, image_rgb: Pixels, long_side: int, threshold: float) -> list[Face]:
-        small = scale_by(image_rgb, long_side / max(image_rgb.shape[:2]))
-        height, width = small.shape[:2]
+    def _scan(self, image_rgb: Pixels, long_side: int, halved: Pixels | None = None) -> list[Face]:
+        """`halved` is the picture on its way to that size, if the caller has it."""
+        width, height = scaled_size(image_rgb, long_side / max(image_rgb.shape[:2]))
+        small = resize(image_rgb if halved is None else halved, width, height)
         padded = cv2.copyMakeBorder(
             small, 0, -height % _PAD_TO, 0, -width % _PAD_TO, cv2.BORDER_REPLICATE
         )
         cells = self.network.run(padded[np.newaxis])[0][0]
-        rows, columns = np.nonzero(cells[0] > np.log(threshold / (1 - threshold)))
-        found = cells[:, rows, columns].T
-        size = np.exp(found[:, 1:3]) * SIZE_UNIT
-        origin = (np.stack([columns, rows], axis=1) + 0.5) * STRIDE
-        points = origin[:, None] + found[:, 3:].reshape(-1, 6, 2) * size[:, None]
-        corners = np.stack([points[:, 0] - size / 2, points[:, 0] + size / 2], axis=1)
+        rows, columns = (cells[0] > _CANDIDATE).nonzero()
+        if not len(rows):
+            return []
+        found = cells[:, rows, columns]
+        size = np.exp(found[1:3]) * SIZE_UNIT
+        points = (np.array([columns, rows]) + 0.5) * STRIDE + found[3:].reshape(6, 2, -1) * size
         zoom = np.array([image_rgb.shape[1] / width, image_rgb.shape[0] / height])
-        shapes = np.concatenate([corners, points[:, 1:]], axis=1) * zoom
-        return _merge(shapes, 1 / (1 + np.exp(-found[:, 0])))
+        return list(_merge(points, size, 1 / (1 + np.exp(-found[0])), zoom))
 
 
-def _merge(shapes: Floats, confidence: Floats) -> list[Face]:
-    """Average the cells that saw one face. `shapes` is (N, 7, 2): two corners, five landmarks."""
-    faces = []
-    while len(shapes):
-        best = confidence.argmax()
-        low, high = shapes[:, 0], shapes[:, 1]
-        shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
-        areas = (high - low).prod(axis=1)
-        same = shared >= _SAME_FACE * np.minimum(areas, areas[best])
+def near_box(face: Face, shape: tuple[int, ...]) -> Box:
+    """What `Locator.look_near` looks at."""
+    return window_box(face, _CLOSE_SCALE, shape)
+
+
+def _merge(points: Floats, size: Floats, confidence: Floats, zoom: Floats) -> Iterator[Face]:
+    """Average the cells that saw one face. `points` is (6, 2, N), and `size` is (2, N)."""
+    low, high, least = points[0] - size / 2, points[0] + size / 2, _SAME_FACE * size[0] * size[1]
+    while confidence[best := int(confidence.argmax())]:
+        at = slice(best, best + 1)
+        shared = np.maximum(np.minimum(high, high[:, at]) - np.maximum(low, low[:, at]), 0)
+        same = shared[0] * shared[1] >= np.minimum(least, least[best])
         same[best] = True
-        weights = confidence[same] ** 4
-        mean = np.tensordot(weights / weights.sum(), shapes[same], axes=1)
-        left, top, right, bottom = (round(value) for value in mean[:2].ravel().tolist())
-        faces.append(Face((left, top, right, bottom), mean[2:], float(confidence[best])))
-        shapes, confidence = shapes[~same], confidence[~same]
-    return faces
+        weights = (confidence * same).astype(np.float64) ** 4
+        weights /= weights.sum()
+        mean = points @ weights * zoom
+        (x, y), (width, height) = mean[0].tolist(), (size @ weights * zoom).tolist()
+        box = (
+            round(x - width / 2),
+            round(y - height / 2),
+            round(x + width / 2),
+            round(y + height / 2),
+        )
+        yield Face(box, mean[1:], float(confidence[best]))
+        confidence = confidence * ~same

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import cast
 
 import cv2
@@ -14,7 +13,7 @@ from facepad.faces.detector import Detector
 from facepad.faces.face import Face, clip_box
 from facepad.faces.finding import BoxLike, Locate, checked_box, find_face_in, find_faces
 from facepad.faces.pose import yaw_of
-from facepad.faces.quality import Flaw, measure
+from facepad.faces.quality import Flaw, Gate, Quality, measure
 from facepad.media.pictures import Picture
 from facepad.runtime.arrays import Box, Floats, Pixels
 from facepad.runtime.errors import InputError
@@ -34,32 +33,15 @@ class Observation:
     face: Face | None
     """None for a caller's box that holds no face."""
     flaws: tuple[Flaw, ...] = ()
+    yaw: float | None = None
+    quality: float = 0.0
+    """From 0 to 1: the product of how large, sharp, well lit and frontal the face is."""
 
     @property
     def landmarks_xy(self) -> Floats | None:
         if self.face is None or self.face.landmarks is None:
             return None
         return self.face.landmarks * self.picture.reduction
-
-    @cached_property
-    def yaw(self) -> float | None:
-        return None if (landmarks := self.landmarks_xy) is None else yaw_of(landmarks)
-
-    @cached_property
-    def quality(self) -> float:
-        """From 0 to 1: the product of how large, sharp, well lit and frontal the face is."""
-        if self.face is None:
-            return 0.0
-        image = self.picture.rgb
-        measured = measure(cut(image, clip_box(self.face.box_xyxy, image.shape)))
-        shares = (
-            self.face.size * self.picture.reduction / _FULL_SIZE,
-            measured.sharpness / _FULL_SHARPNESS,
-            measured.highlight / _FULL_HIGHLIGHT,
-            1 - measured.burnt,
-            math.cos(math.radians(self.yaw or 0)) ** 2,
-        )
-        return math.prod(min(float(share), 1.0) for share in shares)
 
 
 def observe(
@@ -74,19 +56,47 @@ def observe(
 
     Without `locate`, a box is taken on trust. Without `gate`, quality is no flaw.
     """
-    found: list[tuple[Box, Face | None]]
     if boxes_xyxy is not None:
         shape = tuple(side * picture.reduction for side in picture.rgb.shape[:2])
         boxes = [checked_box(box, shape) for box in boxes_xyxy]
-        found = [(box, _face_in(picture, locate, box)) for box in boxes]
-    elif locate is None:
+        found = ((box, _face_in(picture, locate, box)) for box in boxes)
+        return [
+            observe_face(picture, face, gate, box) if face else Observation(picture, box, None)
+            for box, face in found
+        ]
+    if locate is None:
         raise InputError("this model has no face locator; pass the face's box, or use YuNet")
+    faces = find_faces(locate, picture.rgb)
+    if gate and not faces:
+        faces = _faces_in_the_dark(locate, picture.rgb)
+    return [observe_face(picture, face, gate) for face in faces[:most]]
+
+
+def observe_face(
+    picture: Picture, face: Face, gate: FindFlaws | None, box_xyxy: Box | None = None
+) -> Observation:
+    """Measure a face that has been found. `box_xyxy` is the caller's box for it."""
+    image, zoom = picture.rgb, picture.reduction
+    measured = measure(cut(image, clip_box(face.box_xyxy, image.shape)))
+    if isinstance(gate, Gate):
+        flaws = gate(image, face, zoom, measured)
     else:
-        faces = find_faces(locate, picture.rgb)
-        if gate and not faces:
-            faces = _faces_in_the_dark(locate, picture.rgb)
-        found = [(_file_box(picture, face), face) for face in faces[:most]]
-    return [Observation(picture, box, face, _flaws(picture, face, gate)) for box, face in found]
+        flaws = gate(image, face, zoom) if gate else ()
+    flaws = flaws or (() if face.confidence else ("face_unclear",))
+    yaw = None if face.landmarks is None else yaw_of(face.landmarks * zoom)
+    quality = _fitness(face.size * zoom, measured, yaw or 0)
+    return Observation(picture, box_xyxy or _file_box(picture, face), face, flaws, yaw, quality)
+
+
+def _fitness(size: float, measured: Quality, yaw: float) -> float:
+    shares = (
+        size / _FULL_SIZE,
+        measured.sharpness / _FULL_SHARPNESS,
+        measured.highlight / _FULL_HIGHLIGHT,
+        1 - measured.burnt,
+        math.cos(math.radians(yaw)) ** 2,
+    )
+    return math.prod(min(float(share), 1.0) for share in shares)
 
 
 def reduced_box(picture: Picture, box_xyxy: Box) -> Box:
@@ -115,10 +125,3 @@ def _faces_in_the_dark(locate: Locate, image_rgb: Pixels) -> list[Face]:
     if not 0 < highlight < _DARK:
         return []
     return find_faces(locate, cast(Pixels, cv2.convertScaleAbs(image_rgb, alpha=255 / highlight)))
-
-
-def _flaws(picture: Picture, face: Face | None, gate: FindFlaws | None) -> tuple[Flaw, ...]:
-    if face is None:
-        return ()
-    flaws = gate(picture.rgb, face, picture.reduction) if gate else ()
-    return flaws or (() if face.confidence else ("face_unclear",))

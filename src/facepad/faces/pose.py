@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from facepad.runtime.arrays import Floats
 
 _NOSE_DEPTH = 0.5  # How far its tip stands before the eyes and mouth, in distances between eyes.
@@ -15,10 +13,11 @@ def yaw_of(landmarks_xy: Floats) -> float | None:
     It is read from the nose's place in the affine frame of the eyes and mouth, which tilting or
     turning a flat picture hardly changes. None if those lie on one line.
     """
-    eyes, nose, mouth = landmarks_xy[:2], landmarks_xy[2], landmarks_xy[3:]
-    origin = eyes.mean(axis=0)
-    axes = np.column_stack([eyes[1] - eyes[0], mouth.mean(axis=0) - origin])
-    if not abs(np.linalg.det(axes)) > 1:
+    left, right, nose, *mouth = (complex(x, y) for x, y in landmarks_xy.tolist())
+    origin = (left + right) / 2
+    down = (sum(mouth) / 2 - origin).conjugate()
+    spanned = ((right - left) * down).imag  # A cross product.
+    if not abs(spanned) > 1:
         return None
-    sideways, _ = np.linalg.solve(axes, nose - origin)
+    sideways = ((nose - origin) * down).imag / spanned
     return math.degrees(math.atan(sideways / _NOSE_DEPTH))

@@ -92,11 +92,16 @@ class Gate(Part, frozen=True, tag="gate"):
     """Refuse a grey face in a grey picture. A grey print in a room is still judged."""
     cover: Cover | None = None
 
-    def __call__(self, image_rgb: Pixels, face: Face, reduction: int = 1) -> tuple[Flaw, ...]:
-        """The face's flaws. The picture was shrunk `reduction` times as it was decoded."""
+    def __call__(
+        self, image_rgb: Pixels, face: Face, reduction: int = 1, quality: Quality | None = None
+    ) -> tuple[Flaw, ...]:
+        """The face's flaws. The picture was shrunk `reduction` times as it was decoded.
+
+        `quality` is the face's, if the caller has measured it.
+        """
         inside = clip_box(face.box_xyxy, image_rgb.shape)
         face_rgb = cut(image_rgb, inside)
-        quality = measure(face_rgb)
+        quality = quality or measure(face_rgb)
         cut_off = area(inside) < self.min_inside * area(face.box_xyxy)
         tight = math.sqrt(math.prod(image_rgb.shape[:2])) < self.min_context * face.size
         checks: dict[Flaw, bool] = {

@@ -1,10 +1,12 @@
 """Views of a face with what surrounds it, where a phone's or a sheet's edge would be."""
 
+from functools import cache
 from typing import Annotated, cast
 
 import cv2
 import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
 from facepad.faces.crops import WindowCrop, brightened, cut
 from facepad.faces.face import Face, clip_box
@@ -20,6 +22,9 @@ _COARSE = 4
 
 def without_bars(image_rgb: Pixels, face: Face) -> tuple[Pixels, Face]:
     """The picture without pairs of black or white bars, which would look like a screen's bezel."""
+    corner = image_rgb[0, 0].tolist()
+    if max(corner) > _FLAT and min(corner) < 255 - _FLAT:
+        return image_rgb, face  # Either pair would cover it.
     height, width = image_rgb.shape[:2]
     left, top, right, bottom = face.box_xyxy
     x = max(min(_bar(image_rgb.swapaxes(0, 1)), left, width - right), 0)
@@ -68,20 +73,34 @@ class FoveatedCrop(Part, frozen=True, tag="foveated"):
         across = self._places(x - box[0], region.shape[1], face.size)
         down = self._places(y - box[1], region.shape[0], face.size)
         # Where the rim skips pixels it is read from a smaller copy, or thin edges would be lost.
-        step = np.maximum.outer(np.gradient(down) * len(fine), np.gradient(across) * fine.shape[1])
-        rim = ((step - 1.5) / (_COARSE - 1.5)).clip(0, 1)
+        rim = np.maximum.outer(_rim(down, len(fine)), _rim(across, fine.shape[1]))
         sharp, soft = (_sample(one, across, down) for one in (fine, scale_by(fine, 1 / _COARSE)))
         return brightened(cast(Pixels, cv2.blendLinear(sharp, soft, 1 - rim, rim)))
 
     def _places(self, centre: float, length: int, face_size: float) -> Floats:
         """Where each pixel along one axis is read, from 0 to 1 of `length`."""
-        steps = (2 * np.arange(self.size) + 1) / self.size - 1
-        room = np.where(steps < 0, centre, length - centre)
+        is_before, steps, fifth_powers = _steps(self.size)
+        room = np.where(is_before, centre, length - centre)
         even = np.minimum(room, _MIDDLE * face_size)
-        places: Floats = (centre + even * steps + (room - even) * steps**5) / length
+        places: Floats = (centre + even * steps + (room - even) * fifth_powers) / length
         return places.astype(np.float32)
 
 
+@cache
+def _steps(size: int) -> tuple[NDArray[np.bool], Floats, Floats]:
+    steps = (2 * np.arange(size) + 1) / size - 1
+    return steps < 0, steps, steps**5
+
+
+def _rim(places: Floats, length: int) -> Floats:
+    """From 0 to 1: how far each pixel along one axis is taken from the smaller copy."""
+    step = np.empty_like(places)  # As np.gradient, which takes ten times as long.
+    step[1:-1] = (places[2:] - places[:-2]) / 2
+    step[0], step[-1] = places[1] - places[0], places[-1] - places[-2]
+    return np.minimum(np.maximum((step * length - 1.5) / (_COARSE - 1.5), 0), 1)
+
+
 def _sample(image: Pixels, across: Floats, down: Floats) -> Pixels:
-    x, y = np.meshgrid(across * image.shape[1] - 0.5, down * image.shape[0] - 0.5)
+    x, y = np.empty((2, len(down), len(across)), np.float32)
+    x[:], y[:] = across * image.shape[1] - 0.5, down[:, np.newaxis] * image.shape[0] - 0.5
     return cast(Pixels, cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

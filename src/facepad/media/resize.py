@@ -12,15 +12,25 @@ def resize(image: Pixels, width: int, height: int) -> Pixels:
 
     OpenCV halves far faster than it averages areas at any other ratio.
     """
+    halved = halve_toward(image, width, height)
+    return cast(Pixels, cv2.resize(halved, (width, height), interpolation=cv2.INTER_LINEAR))
+
+
+def halve_toward(image: Pixels, width: int, height: int) -> Pixels:
+    """The first steps of `resize`, which all smaller sizes share."""
     while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         half = (image.shape[1] // 2, image.shape[0] // 2)
         image = cast(Pixels, cv2.resize(image, half, interpolation=cv2.INTER_LINEAR))
-    return cast(Pixels, cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR))
+    return image
+
+
+def scaled_size(image: Pixels, factor: float) -> tuple[int, int]:
+    height, width = image.shape[:2]
+    return max(round(width * factor), 1), max(round(height * factor), 1)
 
 
 def scale_by(image: Pixels, factor: float) -> Pixels:
-    height, width = image.shape[:2]
-    return resize(image, max(round(width * factor), 1), max(round(height * factor), 1))
+    return resize(image, *scaled_size(image, factor))
 
 
 def shrink_to(image: Pixels, long_side: int) -> Pixels:

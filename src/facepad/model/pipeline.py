@@ -38,7 +38,15 @@ from facepad.media.sources import checked_batch, detached
 from facepad.media.video import CLIP_LIMITS, ClipLimits, open_still
 from facepad.model.archive import write_archive
 from facepad.model.card import Card, Strictness, Threshold
-from facepad.model.results import ClipResult, FaceResult, Failure, Result, summarise
+from facepad.model.results import (
+    ClipResult,
+    FaceResult,
+    Failure,
+    Reason,
+    Result,
+    Verdict,
+    summarise,
+)
 from facepad.runtime.arrays import Floats, Pixels, sigmoid
 from facepad.runtime.errors import FacepadError, InputError, ModelFileError
 from facepad.runtime.parallel import map_in_order
@@ -46,6 +54,7 @@ from facepad.runtime.part import Part
 from facepad.runtime.watching import checkpoint
 from facepad.temporal.clips import judge_clip
 from facepad.temporal.evidence import STEP
+from facepad.temporal.following import Memory, Scorer, follow
 from facepad.temporal.stream import Stream
 
 FacePolicy = Literal["all", "largest"]
@@ -146,7 +155,7 @@ class Model(Part, frozen=True, tag="model"):
         self, *, faces: FacePolicy = "all", strictness: Strictness = "normal", window: int = 5
     ) -> Stream:
         """An object that takes a camera's frames one at a time and gives a steady verdict."""
-        judge = partial(self.judge, faces=faces, strictness=strictness)
+        judge = partial(self.judge_frame, faces=faces, strictness=strictness)
         return Stream(judge, self.threshold_for(strictness), window, self.enough_pixels)
 
     @overload
@@ -214,37 +223,64 @@ class Model(Part, frozen=True, tag="model"):
         boxes_xyxy: Iterable[BoxLike] | None = None,
     ) -> list[FaceResult]:
         """The verdict on each face of a decoded picture, largest first, or on each box."""
-        if faces not in ("all", "largest"):
-            raise InputError(f"faces must be 'all' or 'largest', not {faces!r}")
         if box_xyxy is not None and boxes_xyxy is not None:
             raise InputError("pass box_xyxy or boxes_xyxy, not both")
-        threshold, most = self.threshold_for(strictness), 1 if faces == "largest" else None
+        threshold, most = self.threshold_for(strictness), _most(faces)
         boxes = boxes_xyxy if box_xyxy is None else [box_xyxy]
         seen = observe(picture, self.locator, self.gate, boxes_xyxy=boxes, most=most)
         checkpoint(faces=len(seen))
         return [
-            self._judge_face(one, threshold, boxes is not None or one is seen[0])
+            self._judge_face(one, self.classifier, threshold, boxes is not None or one is seen[0])
             for one in seen
             if one.face or boxes_xyxy is not None
         ]
 
-    def _judge_face(self, seen: Observation, threshold: float, is_main: bool) -> FaceResult:
-        described = _described(seen)
+    def judge_frame(
+        self,
+        picture: Picture,
+        time: float,
+        memory: Memory,
+        *,
+        faces: FacePolicy = "all",
+        strictness: Strictness = "normal",
+        boxes_xyxy: Iterable[BoxLike] | None = None,
+    ) -> list[FaceResult]:
+        """`judge` a camera's next frame, with less work where `memory` shows that little changed.
+
+        `memory` starts as `Memory()` and is updated in place. `time` is in seconds.
+        """
+        if boxes_xyxy is not None or not isinstance(self.locator, Locator):
+            memory.forget()
+            return self.judge(picture, None, faces, strictness, boxes_xyxy=boxes_xyxy)
+        threshold = self.threshold_for(strictness)
+        followed = follow(memory, picture, time, self.locator, self.gate, _most(faces))
+        checkpoint(faces=len(followed))
+        return [
+            self._judge_face(one.seen, one.scorer(self.classifier, threshold), threshold, not rank)
+            for rank, one in enumerate(followed)
+        ]
+
+    def _judge_face(
+        self, seen: Observation, scorer: Scorer, threshold: float, is_main: bool
+    ) -> FaceResult:
         if seen.face is None or (seen.flaws and is_main):
-            return replace(described, reasons=seen.flaws or ("no_face",))
+            return _described(seen, "undecided", None, seen.flaws or ("no_face",))
         # A further face is scored however poor it is, or a small photo would slip past the gate.
-        score = self.score(seen.picture.rgb, seen.face)
+        score = self._score(scorer, seen.picture.rgb, seen.face)
         if score < threshold:
-            return replace(described, verdict="attack", score=score)
+            return _described(seen, "attack", score)
         if seen.flaws or math.isnan(score):
-            return replace(described, reasons=seen.flaws or ("not_scored",))
-        return replace(described, verdict="bona_fide", score=score)
+            return _described(seen, "undecided", None, seen.flaws or ("not_scored",))
+        return _described(seen, "bona_fide", score)
 
     def score(self, image_rgb: Pixels, face: Face) -> float:
         """One face's score with no quality gate; NaN if the classifier gives no finite margin."""
+        return self._score(self.classifier, image_rgb, face)
+
+    def _score(self, scorer: Scorer, image_rgb: Pixels, face: Face) -> float:
         try:
-            margin = self.classifier.margin(self.features_of(image_rgb, face))
-            return sigmoid(margin).item() if np.isfinite(margin).all() else math.nan
+            margin = scorer.margin(self.features_of(image_rgb, face))
+            return sigmoid(margin).item() if math.isfinite(margin.item()) else math.nan
         except FacepadError:
             raise
         except (KeyError, IndexError, ValueError) as error:
@@ -260,13 +296,21 @@ class Model(Part, frozen=True, tag="model"):
         write_archive(self, Path(path))
 
 
-def _described(seen: Observation) -> FaceResult:
-    """An undecided face, with its measurements rounded to what they are good for."""
+def _most(faces: FacePolicy) -> int | None:
+    if faces not in ("all", "largest"):
+        raise InputError(f"faces must be 'all' or 'largest', not {faces!r}")
+    return 1 if faces == "largest" else None
+
+
+def _described(
+    seen: Observation, verdict: Verdict, score: float | None, reasons: tuple[Reason, ...] = ()
+) -> FaceResult:
+    """A judged face, with its measurements rounded to what they are good for."""
     points = None
     if (landmarks := seen.landmarks_xy) is not None:
         points = tuple((round(x, 1), round(y, 1)) for x, y in landmarks.tolist())
     yaw = None if seen.yaw is None else round(seen.yaw, 1)
-    return FaceResult(seen.box_xyxy, "undecided", None, (), points, yaw, round(seen.quality, 3))
+    return FaceResult(seen.box_xyxy, verdict, score, reasons, points, yaw, round(seen.quality, 3))
 
 
 class _LazyFeatures(Mapping[str, Floats]):

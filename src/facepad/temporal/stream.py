@@ -12,6 +12,7 @@ from facepad.media.pictures import Color, Picture, PictureSource, load_picture
 from facepad.model.results import FaceResult, Steady, StreamFace, StreamResult, summarise
 from facepad.runtime.errors import InputError
 from facepad.temporal.evidence import STEP, Decision, Rule, Sample, weigh
+from facepad.temporal.following import Memory
 from facepad.temporal.tracking import Tracker
 
 _LONGEST_PAUSE = 2.0  # Seconds. Whoever is there after a longer one may be somebody else.
@@ -31,17 +32,19 @@ class Stream:
         window: int = 5,
         enough_pixels: int | None = None,
     ) -> None:
-        """`judge` takes a `Picture`, and `boxes_xyxy` if `update` is given any."""
+        """`judge` is called as `Model.judge_frame` is."""
         if window < 1:
             raise InputError(f"window must be at least 1 frame, not {window}")
         self._judge, self._threshold, self._enough_pixels = judge, threshold, enough_pixels
         self._window, self._tracker, self._time = window, Tracker(), -math.inf
+        self._memory = Memory()
         self._people: dict[int, _Recent] = {}
         self._view: dict[int, _Recent] = {}  # The whole view's, under its largest face's track.
 
     def reset(self) -> None:
         """Forget the frames so far."""
         self._tracker.forget()
+        self._memory.forget()
 
     def update(
         self,
@@ -61,9 +64,9 @@ class Stream:
             raise InputError(f"time must be a number of seconds, not {time}")
         if not isinstance(frame, Picture):
             frame = load_picture(frame, color, None if named else self._enough_pixels)
-        faces = self._judge(frame, boxes_xyxy=boxes_xyxy) if named else self._judge(frame)
         if not 0 <= time - self._time <= _LONGEST_PAUSE:
             self.reset()
+        faces = self._judge(frame, time, self._memory, boxes_xyxy=boxes_xyxy)
         self._time = time
         sightings = self._tracker.update(frame, faces, time)
         self._people = self._extended(self._people, map(Sample.of, faces, sightings))
