@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from facepad.classifiers.fusion import Cascade
 from facepad.classifiers.linear import Features
-from facepad.faces.face import Face, area, clip_box, iou
+from facepad.faces.face import Face, clip_box, iou
 from facepad.faces.locator import Locator, near_box
 from facepad.faces.observation import FindFlaws, Observation, observe, observe_face
 from facepad.faces.quality import Gate
@@ -57,6 +57,12 @@ class Known(Struct):
 
     def unlikeness(self, image_rgb: Pixels, box_xyxy: Box) -> float:
         return unlikeness(np.frombuffer(self.look, np.float32), _look(image_rgb, box_xyxy))
+
+    def resembles(self, image_rgb: Pixels, face: Face) -> bool:
+        """Both boxes are tried, since a face moves, and so does the box of one that does not."""
+        boxes = self.box_xyxy, face.box_xyxy
+        is_there = iou(*boxes) >= _SAME_PLACE
+        return is_there and any(self.unlikeness(image_rgb, box) <= _ALIKE for box in boxes)
 
 
 class Memory(Struct):
@@ -125,14 +131,14 @@ def follow(
 ) -> list[Followed]:
     """The `most` largest faces of a camera's next frame, largest first."""
     image, scene = picture.rgb, scene_of(picture.rgb)
-    is_soon = 0 < time - memory.time < STEP - 1e-3 and memory.borrowers < _MOST_BORROWERS
-    if is_soon and memory.shape == image.shape:
+    age = time - memory.time if memory.shape == image.shape else math.inf
+    if 0 < age < STEP - 1e-3 and memory.borrowers < _MOST_BORROWERS:
         found = _found_again(memory, image, scene, locator)
         if found is not None:
             memory.borrowers += 1
             return [_borrowing(picture, gate, *each) for each in found]
 
-    before = memory.faces if 0 <= time - memory.time <= 2 * STEP else ()
+    before = memory.faces if 0 <= age <= 2 * STEP else ()
     seen = observe(picture, locator, gate, most=most)
     followed = [Followed(one, _known(one, one.face, before)) for one in seen if one.face]
     memory.time, memory.borrowers, memory.shape = time, 0, image.shape
@@ -159,18 +165,20 @@ def _found_again(
         if not is_stirred and known.unlikeness(image_rgb, face.box_xyxy) <= _UNMOVED:
             found.append((face, known, True))
         elif moved := _alone_near(locator, image_rgb, face):
-            found.append((moved, known, known.unlikeness(image_rgb, moved.box_xyxy) <= _ALIKE))
+            found.append((moved, known, known.resembles(image_rgb, moved)))
         else:
             return None
     return sorted(found, key=lambda each: each[0].size, reverse=True)
 
 
 def _alone_near(locator: Locator, image_rgb: Pixels, face: Face) -> Face | None:
-    match locator.look_near(image_rgb, face):
-        case [one] if one.confidence >= max(_SURE, locator.clear) and _overlap(one, face.box_xyxy):
-            is_inside = area(clip_box(one.box_xyxy, image_rgb.shape))
-            return replace(one, unclear=face.unclear) if is_inside else None
-    return None
+    near = locator.look_near(image_rgb, face)
+    if len(near) != 1 or near[0].confidence < max(_SURE, locator.clear):
+        return None
+    box = clip_box(near[0].box_xyxy, image_rgb.shape)
+    return (
+        replace(near[0], unclear=face.unclear) if iou(box, face.box_xyxy) >= _SAME_PLACE else None
+    )
 
 
 def _borrowing(
@@ -191,14 +199,9 @@ def _known(seen: Observation, face: Face, before: tuple[Known, ...]) -> Known:
         face.box_xyxy, landmarks, face.confidence, face.unclear, look.tobytes(), not seen.flaws
     )
     for old in before if known.is_flawless else ():
-        is_alike = unlikeness(look, np.frombuffer(old.look, np.float32)) <= _ALIKE
-        if is_alike and _overlap(face, old.box_xyxy):
+        if old.resembles(seen.picture.rgb, face):
             known.margin, known.agreed = old.margin, old.agreed
     return known
-
-
-def _overlap(face: Face, box_xyxy: Box) -> bool:
-    return iou(face.box_xyxy, box_xyxy) >= _SAME_PLACE
 
 
 def _look(image_rgb: Pixels, box_xyxy: Box) -> Floats:
