@@ -52,7 +52,7 @@ from facepad.runtime.part import Part
 from facepad.runtime.watching import checkpoint
 from facepad.temporal.clips import judge_clip
 from facepad.temporal.evidence import STEP
-from facepad.temporal.following import Memory, Scorer, follow
+from facepad.temporal.following import Memory, follow
 from facepad.temporal.stream import Stream
 
 FacePolicy = Literal["all", "largest"]
@@ -259,12 +259,12 @@ class Model(Part, frozen=True, tag="model"):
         ]
 
     def _judge_face(
-        self, seen: Observation, scorer: Scorer, threshold: float, is_main: bool
+        self, seen: Observation, classifier: Classifier, threshold: float, is_main: bool
     ) -> FaceResult:
         if seen.face is None or (seen.flaws and is_main):
             return _described(seen, "undecided", None, seen.flaws or ("no_face",))
         # A further face is scored however poor it is, or a small photo would slip past the gate.
-        score = self._score(scorer, seen.picture.rgb, seen.face)
+        score = self._score(classifier, seen.picture.rgb, seen.face)
         if score < threshold:
             return _described(seen, "attack", score)
         if seen.flaws or math.isnan(score):
@@ -275,9 +275,9 @@ class Model(Part, frozen=True, tag="model"):
         """One face's score with no quality gate; NaN if the classifier gives no finite margin."""
         return self._score(self.classifier, image_rgb, face)
 
-    def _score(self, scorer: Scorer, image_rgb: Pixels, face: Face) -> float:
+    def _score(self, classifier: Classifier, image_rgb: Pixels, face: Face) -> float:
         try:
-            margin = scorer.margin(self.features_of(image_rgb, face))
+            margin = classifier.margin(self.features_of(image_rgb, face))
             return sigmoid(margin).item() if math.isfinite(margin.item()) else math.nan
         except FacepadError:
             raise

@@ -7,12 +7,11 @@ own pixels, and any doubt makes a key frame.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 from msgspec import Struct, structs
 
-from facepad.classifiers.fusion import Cascade
+from facepad.classifiers.fusion import Cascade, Classifier
 from facepad.classifiers.linear import Features
 from facepad.faces.face import Face, clip_box, iou
 from facepad.faces.locator import Locator, near_box
@@ -29,10 +28,6 @@ _UNMOVED, _ALIKE = 0.005, 0.05  # Unlikeness of looks.
 _SURE, _SAME_PLACE = 0.95, 0.5  # A confidence, and an overlap of boxes.
 _AGREED = 3  # Clear scores in a row, after which the later stages may rest.
 _CLEAR, _DRIFT = 1.0, 1.0  # Log-odds: from the threshold, and between two first stages.
-
-
-class Scorer(Protocol):
-    def margin(self, features: Features) -> Floats: ...
 
 
 class Known(Struct):
@@ -89,7 +84,7 @@ class Followed:
     known: Known
     is_familiar: bool = False
 
-    def scorer(self, classifier: Scorer, threshold: float) -> Scorer:
+    def scorer(self, classifier: Classifier, threshold: float) -> Classifier:
         if not (isinstance(classifier, Cascade) and 0 < threshold < 1):
             return classifier
         return _Resting(classifier, self, math.log(threshold / (1 - threshold)))
