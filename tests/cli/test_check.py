@@ -111,3 +111,12 @@ def test_help_and_check_import_only_what_they_need(live):
     modules = imported("check", live)
     assert "onnxruntime" in modules
     assert not modules & {"torch", "onnx", "sklearn", "scipy", "numba", "av", "huggingface_hub"}
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["--model", "missing.facepad"], ["--model"]])
+def test_one_file_without_the_parser_is_checked_as_with_it(run_facepad, toy_file, attack, options):
+    options = options if "--model" in options else [*options, "--model", toy_file]
+    quick = run_facepad("check", attack, *options)
+    parsed = run_facepad("check", "--faces", "all", attack, *options)
+    assert quick.returncode == parsed.returncode == (1 if toy_file in options else 2)
+    assert (quick.stdout, quick.stderr) == (parsed.stdout, parsed.stderr)

@@ -117,3 +117,13 @@ def test_fuzzed_fields_give_a_verdict_or_a_clear_error(tmp_path_factory, data):
     with contextlib.suppress(facepad.FacepadError):
         result = facepad.load(path).check(np.full((192, 192, 3), 99, np.uint8))
         assert result.score is None or 0 <= result.score <= 1
+
+
+def test_a_lazy_model_reads_a_network_when_it_is_first_needed(toy_model, portrait, tmp_path):
+    toy_model.save(path := tmp_path / "toy.facepad")
+    used, unused = facepad.load(path, lazy=True), facepad.load(path, lazy=True)
+    assert used.check(portrait) == toy_model.check(portrait)
+    path.unlink()
+    assert used.check(portrait) == toy_model.check(portrait)
+    with pytest.raises(ModelFileError, match="cannot read the model"):
+        unused.check(portrait)

@@ -17,6 +17,9 @@ from facepad.classifiers.linear import Linear
 from facepad.faces.face import iou
 from facepad.faces.quality import Gate
 from facepad.media.resize import scale_by
+from facepad.model.archive import read_archive
+from facepad.model.loading import WEIGHTS
+from facepad.model.parts import parts_in
 from facepad.model.results import summarise
 
 
@@ -222,3 +225,11 @@ def test_no_error_repeats_a_picture_in_base64(portrait):
         scripted_model().check(text)
     (failure,) = scripted_model().check_many([text], errors="return")
     assert text[:60] not in "".join(traceback.format_exception(caught.value)) + repr(failure)
+
+
+def test_warming_up_opens_every_network():
+    model = read_archive(WEIGHTS / "default.facepad", facepad.Model, lazy=True)
+    networks = [part.network for part in parts_in(model) if hasattr(part, "network")]
+    assert len(networks) > 3 and not any(network._session for network in networks)
+    model.warm_up()
+    assert all(network._session for network in networks)

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper
 import facepad
 from facepad.model.archive import read_archive
 from facepad.model.loading import WEIGHTS
-from facepad.runtime import network
+from facepad.runtime import batching, network
 from facepad.runtime.batching import Batcher
 
 
@@ -55,6 +55,7 @@ def test_batched_networks_give_the_scores_of_single_faces(portrait, monkeypatch)
     pictures = [np.roll(portrait[: 320 - shift], shift, axis=1) for shift in range(0, 64, 4)]
     single = [facepad.check(picture) for picture in pictures]
     monkeypatch.setattr(network, "_CUDA", network._CPU)
+    monkeypatch.setattr(batching, "FULL_BATCH", 3)
     model = read_archive(WEIGHTS / "default.facepad", facepad.Model)
     for one, batched in zip(single, model.check_many(pictures, threads=8), strict=True):
         assert (batched.verdict, batched.score) == (one.verdict, pytest.approx(one.score, abs=1e-4))
@@ -75,3 +76,28 @@ def test_a_dynamically_quantised_network_is_not_batched(monkeypatch):
     quantised = network.Network(onnx.SerializeToString())
     quantised.open()
     assert not quantised._batcher
+
+
+@pytest.mark.parametrize("count", [1, 2, 16, 17, 40])
+def test_a_gpu_sees_one_row_or_a_full_batch(count):
+    sizes, rows = set(), np.arange(count * 2.0).reshape(count, 2)
+    (doubled,) = batching.in_full_batches(lambda x: sizes.add(len(x)) or [2 * x], rows)
+    assert np.array_equal(doubled, 2 * rows)
+    assert sizes == {1 if count == 1 else batching.FULL_BATCH}
+
+
+def test_on_a_gpu_each_shape_has_a_session_up_to_a_limit(monkeypatch):
+    on_cpu = facepad.load("fast").locator.network
+    inputs = [np.full((1, 32, 32 * width, 3), 99, np.uint8) for width in (1, 2, 1, 3, 2)]
+    expected = [on_cpu.run(pixels)[0] for pixels in inputs]
+    monkeypatch.setattr(network, "_CUDA", network._CPU)
+    monkeypatch.setattr(network, "_MOST_SHAPES", 2)
+    on_gpu = network.Network(on_cpu.onnx)
+    assert all(map(np.allclose, (on_gpu.run(pixels)[0] for pixels in inputs), expected))
+    assert len(set(map(id, on_gpu._by_shape.values()))) == 2
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate provider")
+def test_the_probe_of_cuda_runs(monkeypatch):
+    monkeypatch.setattr(network, "_CUDA", network._CPU)
+    assert network._cuda_works.__wrapped__()

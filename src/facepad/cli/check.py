@@ -1,6 +1,7 @@
 """`facepad check`."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -69,7 +70,8 @@ def check(
     from facepad.workflows.batch import CheckJob, check_files
     from facepad.workflows.journal import open_journal
 
-    loaded = load(model, locator=locator, device=device.value)
+    is_one_file = len(paths) == 1 and os.path.isfile(paths[0])  # noqa: PTH113
+    loaded = load(model, locator=locator, device=device.value, lazy=is_one_file)
     job = CheckJob(loaded, faces.value, strictness.value, None if box is None else parse_box(box))
     total = sum(1 for _ in find_media(paths))
     if not total:
@@ -88,7 +90,7 @@ def check(
         elif not as_json:
             write(f"{'VERDICT':<11}{'SCORE':<7}{'FACES':<7}FILE")
         files = islice(find_media(paths), counts.total(), None)
-        outcomes = check_files(job, files, annotate, threads, scheduler)
+        outcomes = check_files(job, files, annotate, 1 if total == 1 else threads, scheduler)
         for outcome in track(outcomes, "Checking", total - counts.total()):
             counts[outcome.verdict] += 1
             write(json.dumps(outcome.to_dict()) if as_json or output else _row(outcome))

@@ -42,6 +42,7 @@ def watch(
     from facepad.model.loading import load
 
     loaded = load(model, locator=locator)
+    loaded.warm_up()
     stream = loaded.stream(faces=faces.value, strictness=strictness.value, window=window)
     on_terminal, shown = sys.stdout.isatty() and not as_json, None
     try:

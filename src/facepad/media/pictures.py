@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, BinaryIO, Literal, cast
 
 import cv2
@@ -32,7 +33,9 @@ _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 _LONGEST_NAME = 250
 
 pillow_heif.register_heif_opener()
-Image.init()  # Not during a check: a child forked in mid-import would wait for ever.
+# Not during a check: a child forked in mid-import would wait for ever.
+for _plugin in ("Avif", "Bmp", "Gif", "Jpeg", "Mpo", "Png", "Ppm", "Tiff", "WebP"):
+    import_module(f"PIL.{_plugin}ImagePlugin")
 # Pillow refuses twice its limit, which is less than a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PICTURE_PIXELS)

@@ -5,7 +5,8 @@ import io
 import math
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,8 +73,23 @@ def _encode(model: Part) -> dict[str, bytes]:
     return {_INDEX: msgspec.json.format(msgspec.json.encode(index, enc_hook=store)), **members}
 
 
-def read_archive(path: Path, kind: type[P], device: Device = "cpu") -> P:
-    """Read plain data only. Nothing in the file is run, and nothing outside it is opened."""
+def read_archive(path: Path, kind: type[P], device: Device = "cpu", lazy: bool = False) -> P:
+    """Read plain data only. Nothing in the file is run, and nothing outside it is opened.
+
+    With `lazy`, the file is opened again for each network, when that is first needed.
+    """
+    with _opened(path) as archive:
+        later = partial(_read_later, path.absolute()) if lazy else None
+        return _decode(partial(_read, archive), kind, device, later)
+
+
+def _read_later(path: Path, name: str) -> bytes:
+    with _opened(path) as archive:
+        return _read(archive, name)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -82,7 +98,7 @@ def read_archive(path: Path, kind: type[P], device: Device = "cpu") -> P:
                 m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members
             ):
                 raise ValueError("it uses an unknown compression")
-            return _decode(partial(_read, archive), kind, device)
+            yield archive
     except (FacepadError, OSError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ModelFileError(f"cannot read the model {path}: {reason}") from error
@@ -105,10 +121,17 @@ def _read(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size)
 
 
-def _decode(read: Callable[[str], bytes], kind: type[P], device: Device) -> P:
+def _decode(
+    read: Callable[[str], bytes],
+    kind: type[P],
+    device: Device,
+    read_later: Callable[[str], bytes] | None = None,
+) -> P:
     @cache
     def member(kind: type, name: str) -> object:
-        return Network(read(name), device) if kind is Network else _to_array(read(name))
+        if kind is not Network:
+            return _to_array(read(name))
+        return Network(partial(read_later, name) if read_later else read(name), device)
 
     def field(kind: type, value: Any) -> object:
         if kind not in STAGES:

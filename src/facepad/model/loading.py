@@ -30,17 +30,20 @@ def load(
     *,
     locator: str | os.PathLike[str] | Detect | None = None,
     device: Device = "cpu",
+    lazy: bool = False,
 ) -> Model:
     """Open "default", "fast" or a model file.
 
     `locator` replaces the model's own with YuNet: its ONNX file, or "yunet" to download it.
     Or it is a detector of your own: any callable from an RGB picture to boxes.
+    With `lazy`, each network is read when it is first needed, so the file must stay as it is.
     """
     if device != "cpu":
         providers_for(device)  # Refuse now, not at the first picture.
-    loaded = (
-        _shipped(model, device) if model in SHIPPED else read_archive(Path(model), Model, device)
-    )
+    if model in SHIPPED:
+        loaded = _shipped(model, device, lazy)
+    else:
+        loaded = read_archive(Path(model), Model, device, lazy)
     if locator is None:
         return loaded
     if callable(locator):
@@ -70,5 +73,5 @@ def check(
 
 
 @cache
-def _shipped(name: str, device: Device) -> Model:
-    return read_archive(WEIGHTS / f"{name}.facepad", Model, device)
+def _shipped(name: str, device: Device, lazy: bool) -> Model:
+    return read_archive(WEIGHTS / f"{name}.facepad", Model, device, lazy)

@@ -17,7 +17,8 @@ from facepad.faces.aligned import AlignedCrop
 from facepad.faces.detector import Detector
 from facepad.faces.face import Face
 from facepad.faces.finding import BoxLike, Locate
-from facepad.faces.observation import Observation, observe
+from facepad.faces.locator import Locator
+from facepad.faces.observation import Observation, observe, observe_face
 from facepad.faces.quality import Gate
 from facepad.features.feature import Feature
 from facepad.media.pictures import (
@@ -287,6 +288,17 @@ class Model(Part, frozen=True, tag="model"):
     def features_of(self, image_rgb: Pixels, face: Face) -> Mapping[str, Floats]:
         """One face's (1, D) features by name, each computed when it is first read."""
         return _LazyFeatures(self.features, image_rgb, face)
+
+    def warm_up(self) -> None:
+        """Open and try every network now, so that no picture waits for one."""
+        blank = np.zeros((128, 128, 3), np.uint8)
+        landmarks = np.array([[52, 56], [76, 56], [64, 68], [54, 80], [74, 80]], np.float32)
+        face = Face((32, 32, 96, 96), landmarks)
+        observe_face(Picture(blank), face, self.gate)
+        if self.locator is not None and not isinstance(self.locator, Detector):
+            self.locator(blank)
+        self.score(blank, face)
+        dict(self.features_of(blank, face))  # A cascade may not have asked for all.
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if isinstance(self.locator, Detector):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+FULL_BATCH = 16
 Outputs = list[NDArray[Any]]
 _Request = tuple[NDArray[Any], Future[Outputs]]
 
@@ -53,3 +54,13 @@ class Batcher:
         else:
             for answer, *outputs in zip(answers, *parts, strict=True):
                 answer.set_result(outputs)
+
+
+def in_full_batches(run: Callable[[NDArray[Any]], Outputs], rows: NDArray[Any]) -> Outputs:
+    """Give `run` one row or `FULL_BATCH` of them, padded with zeros, so that it sees few shapes."""
+    if len(rows) <= 1:
+        return run(rows)
+    padded = np.zeros((len(rows) + -len(rows) % FULL_BATCH, *rows.shape[1:]), rows.dtype)
+    padded[: len(rows)] = rows
+    outputs = map(run, np.split(padded, len(padded) // FULL_BATCH))
+    return [np.concatenate(parts)[: len(rows)] for parts in zip(*outputs, strict=True)]

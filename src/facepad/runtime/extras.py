@@ -3,7 +3,6 @@
 import re
 import shlex
 import sys
-from importlib.metadata import requires
 from importlib.util import find_spec
 
 from facepad.runtime.errors import MissingExtraError
@@ -37,6 +36,8 @@ def require(extra: str) -> None:
 
 def _packages(extra: str) -> list[str]:
     """The extra's own packages. Naming facepad would put onnxruntime over onnxruntime-gpu."""
+    from importlib.metadata import requires  # Slow to import.
+
     listed = (line.partition(";") for line in requires("facepad") or ())
     return [name.strip() for name, _, marker in listed if f"'{extra}'" in marker.replace('"', "'")]
 

@@ -1,21 +1,30 @@
 """ONNX networks, run with ONNX Runtime."""
 
+import io
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import cache, partial
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
-from facepad.runtime.batching import Batcher
+from facepad.runtime.batching import Batcher, in_full_batches
 from facepad.runtime.errors import InputError, ModelFileError
 from facepad.runtime.watching import checkpoint
 
 Device = Literal["auto", "cpu", "cuda"]
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+# TF32 would round each product to ten bits, and a full search times every algorithm for each shape.
+_CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
+_MOST_SHAPES = 12
+# A graph of one Conv, which convolves a (1, 1, 1, 1) float input `x` with itself.
+_PROBE = bytes.fromhex(
+    "08083a4e0a0f0a01780a01781201792204436f6e761201675a1b0a017812160a14080112100a0208010a020801"
+    "0a0208010a020801621b0a017912160a14080112100a0208010a0208010a0208010a02080142040a001011"
+)
 
 # A fork waits for this, so that no child inherits a half-open network and its maker's locks.
 _opening = threading.RLock()
@@ -32,14 +41,22 @@ class Network:
 
     Each call runs on its caller's thread alone: these networks are too small to gain from more,
     and callers spread pictures over cores instead. On a GPU, simultaneous calls form one batch.
-    The session opens on first use.
+    The session opens on first use. `onnx` may be a function, which is called then.
     """
 
-    def __init__(self, onnx: bytes, device: Device = "cpu") -> None:
-        self.onnx = onnx
+    def __init__(self, onnx: bytes | Callable[[], bytes], device: Device = "cpu") -> None:
+        self._onnx = onnx
         self.device = device
         self._session: Any = None
         self._batcher: Batcher | None = None
+        self._by_shape: dict[tuple[int, ...], Any] | None = None
+
+    @property
+    def onnx(self) -> bytes:
+        onnx = self._onnx
+        if callable(onnx):
+            self._onnx = onnx = onnx()
+        return onnx
 
     def __reduce__(self) -> tuple[type["Network"], tuple[bytes, Device]]:
         return Network, (self.onnx, self.device)
@@ -50,12 +67,15 @@ class Network:
             return self._session
         with _opening:
             if self._session is None:
-                providers = providers_for(self.device)
-                with _running():
-                    session = _open_session(self.onnx, providers)
+                onnx, providers = self.onnx, providers_for(self.device)
+                try:
+                    session = _open_session(onnx, providers)
                     self._input = session.get_inputs()[0].name
                     if _CUDA in providers and self._rows_are_independent(session):
-                        self._batcher = Batcher(self._run_now)
+                        self._batcher = Batcher(partial(in_full_batches, self._run_now))
+                except Exception as error:  # ONNX Runtime's errors share no other base class.
+                    raise _cannot_run(error) from error
+                self._by_shape = {} if _CUDA in providers else None
                 self._session = session  # Last, since other threads then take no lock.
         return self._session
 
@@ -63,12 +83,32 @@ class Network:
         """Return every output of the graph for `batch`."""
         checkpoint()
         self.open()
-        with _running():
+        try:
             return (self._batcher or self._run_now)(batch)
+        except Exception as error:
+            raise _cannot_run(error) from error
 
     def _run_now(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
-        outputs: list[NDArray[Any]] = self._session.run(None, {self._input: batch})
+        session = self._session_for(batch.shape)
+        outputs: list[NDArray[Any]] = session.run(None, {self._input: batch})
         return outputs
+
+    def _session_for(self, shape: tuple[int, ...]) -> Any:
+        """On CUDA a session plans every convolution anew whenever its input's shape changes.
+
+        So each shape has its own, and those past `_MOST_SHAPES` share the last.
+        """
+        if (sessions := self._by_shape) is None:
+            return self._session
+        if shape not in sessions:
+            with _opening:
+                if len(sessions) >= _MOST_SHAPES:
+                    return next(reversed(sessions.values()))
+                if not sessions:
+                    sessions[shape] = self._session
+                elif shape not in sessions:
+                    sessions[shape] = _open_session(self.onnx, providers_for(self.device))
+        return sessions[shape]
 
     def _rows_are_independent(self, session: Any) -> bool:
         """Dynamic quantisation takes one range for a batch, so faces would sway each other."""
@@ -76,12 +116,8 @@ class Network:
         return takes_any_count and b"DynamicQuantize" not in self.onnx
 
 
-@contextmanager
-def _running() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # ONNX Runtime's errors share no other base class.
-        raise ModelFileError(f"a network in the model cannot be run: {error}") from error
+def _cannot_run(error: Exception) -> ModelFileError:
+    return ModelFileError(f"a network in the model cannot be run: {error}")
 
 
 def providers_for(device: Device) -> list[str]:
@@ -94,21 +130,24 @@ def providers_for(device: Device) -> list[str]:
     if device == "cuda":
         raise InputError(
             "CUDA was asked for, but ONNX Runtime cannot use it. It needs an NVIDIA GPU, CUDA and "
-            "cuDNN, and the GPU build: pip uninstall onnxruntime, then pip install onnxruntime-gpu"
+            "cuDNN, and the GPU build: pip uninstall onnxruntime, then "
+            'pip install "onnxruntime-gpu[cuda,cudnn]"'
         )
     return [_CPU]
 
 
 @cache
 def _cuda_works() -> bool:
-    """The GPU build lists CUDA even on a machine that has none, so try it on a sample graph."""
+    """The GPU build lists CUDA on any machine, and misses cuDNN only at its first convolution."""
     import onnxruntime
-    from onnxruntime.datasets import get_example
 
     if _CUDA not in onnxruntime.get_available_providers():
         return False
     try:
-        session = _open_session(Path(get_example("sigmoid.onnx")).read_bytes(), [_CUDA, _CPU])
+        with redirect_stdout(io.StringIO()):  # It prints what it cannot find.
+            onnxruntime.preload_dlls()  # Libraries that pip installed are on no search path.
+        session = _open_session(_PROBE, [_CUDA, _CPU])
+        session.run(None, {"x": np.ones((1, 1, 1, 1), np.float32)})
     except Exception:  # ONNX Runtime's errors share no other base class.
         return False
     return _CUDA in session.get_providers()
@@ -127,4 +166,5 @@ def _open_session(onnx: bytes, providers: list[str]) -> Any:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    return onnxruntime.InferenceSession(onnx, options, providers=providers, enable_fallback=False)
+    chosen = [(name, _CUDA_OPTIONS if name == _CUDA else {}) for name in providers]
+    return onnxruntime.InferenceSession(onnx, options, providers=chosen, enable_fallback=False)

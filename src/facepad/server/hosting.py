@@ -4,10 +4,8 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import uvicorn
 
-from facepad.faces.face import Face
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import InputError
 from facepad.server.app import create_app
@@ -42,7 +40,7 @@ class Service:
         _check_access(host, settings.api_key)
         if private_key and not certificate:
             raise InputError("a private key needs its certificate; pass --cert too")
-        _warm_up(model)  # First, since the budget of memory is what the open model leaves.
+        model.warm_up()  # First, since the budget of memory is what the open model leaves.
         app = create_app(model, settings)
         config = uvicorn.Config(
             app,
@@ -79,14 +77,6 @@ def _check_access(host: str, api_key: str | None) -> None:
         )
     if api_key and not (api_key.isascii() and api_key.isprintable()):
         raise InputError(f"{KEY_VARIABLE} must be printable ASCII, since it travels in a header")
-
-
-def _warm_up(model: Model) -> None:
-    """Open the networks now, so that a broken model stops the start and no caller waits."""
-    blank = np.zeros((128, 128, 3), np.uint8)
-    model.check(blank)
-    landmarks = np.array([[52, 56], [76, 56], [64, 68], [54, 80], [74, 80]], np.float32)
-    model.score(blank, Face((32, 32, 96, 96), landmarks))
 
 
 def _listen(host: str, port: int) -> socket.socket:
