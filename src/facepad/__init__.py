@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from facepad.model.loading import check, load
     from facepad.model.pipeline import Model
     from facepad.model.results import ClipResult, FaceResult, Failure, Result
+    from facepad.temporal.session import Session, SessionState
     from facepad.temporal.stream import Stream
 
 __all__ = [
@@ -22,6 +23,8 @@ __all__ = [
     "Model",
     "ModelFileError",
     "Result",
+    "Session",
+    "SessionState",
     "Stream",
     "check",
     "features",
@@ -36,6 +39,8 @@ _HOMES = {
     "Failure": "model.results",
     "Model": "model.pipeline",
     "Result": "model.results",
+    "Session": "temporal.session",
+    "SessionState": "temporal.session",
     "Stream": "temporal.stream",
     "check": "model.loading",
     "load": "model.loading",

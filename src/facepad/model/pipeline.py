@@ -46,6 +46,7 @@ from facepad.runtime.part import Part
 from facepad.runtime.watching import checkpoint
 from facepad.temporal.clips import judge_clip
 from facepad.temporal.evidence import STEP
+from facepad.temporal.session import ChallengeKind, Session
 from facepad.temporal.stream import Stream
 
 FacePolicy = Literal["all", "largest"]
@@ -148,6 +149,21 @@ class Model(Part, frozen=True, tag="model"):
         """An object that takes a camera's frames one at a time and gives a steady verdict."""
         judge = partial(self.judge, faces=faces, strictness=strictness)
         return Stream(judge, self.threshold_for(strictness), window, self.enough_pixels)
+
+    def session(
+        self,
+        *,
+        challenge: ChallengeKind = "turn",
+        strictness: Strictness = "normal",
+        mirrored: bool = False,
+        seed: int | None = None,
+    ) -> Session:
+        """An object that takes a camera's frames, gives prompts, and passes one live person.
+
+        `mirrored` says that the frames are flipped, as in a mirror. `seed` is for tests alone.
+        """
+        judge = partial(self.judge, strictness=strictness)
+        return Session(judge, self.threshold_for(strictness), challenge, mirrored, seed)
 
     @overload
     def check_many(

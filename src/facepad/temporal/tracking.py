@@ -48,14 +48,15 @@ class _Track:
     pictures: int = 1
     changes_of_look: deque[float] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
 
-    def can_be(self, seen: _Seen) -> bool:
+    def can_be(self, seen: _Seen, per_degree: float) -> bool:
         allowed = _MOST_UNLIKE
         # Darkness or blur alters a look at once, with no change of person.
         are_clear = not (seen.face.reasons or self.last.face.reasons)
         is_known = len(self.changes_of_look) >= _KNOWN
         if is_known and are_clear and seen.time - self.last.time <= _SUDDEN_SECONDS:
             allowed = min(allowed, max(_SUDDEN_FACTOR * max(self.changes_of_look), _SLIGHT))
-        return unlikeness(seen.look, self.last.look) <= allowed
+        turned = abs((seen.face.yaw or 0) - (self.last.face.yaw or 0))
+        return unlikeness(seen.look, self.last.look) <= allowed + per_degree * turned
 
     def extend(self, seen: _Seen, picture: Picture) -> None:
         if self.snapshot.differs_from(picture.rgb):
@@ -71,9 +72,11 @@ class Tracker:
     """Numbers faces from 0, so that one keeps its number while it moves about.
 
     A face that jumps, abruptly looks different, or was missing for over a second is a new one.
+    Its look may change by `per_degree` more for each degree that it has turned.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, per_degree: float = 0.0) -> None:
+        self._per_degree = per_degree
         self._numbers = count()
         self._tracks: dict[int, _Track] = {}
         self._previous_time = -math.inf
@@ -112,7 +115,7 @@ class Tracker:
             (distance(one.face.box_xyxy, track.last.face.box_xyxy), index, number)
             for index, one in enumerate(seen)
             for number, track in self._tracks.items()
-            if track.can_be(one)
+            if track.can_be(one, self._per_degree)
         )
         matched: dict[int, int] = {}
         for apart, index, number in pairs:

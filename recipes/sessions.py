@@ -1,0 +1,158 @@
+"""Measure liveness sessions with simulated users, who play `phone02`'s live clips.
+
+Pass a model that never saw fold A, or any shipped one: no model learns from these clips.
+"""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice, permutations
+from statistics import median, quantiles
+from typing import NamedTuple
+
+import numpy as np
+from corpus import corpus_parser, read_corpus
+from session_users import Player, Reel, Shot, User, bent, moved, rolled, tilted, to_and_fro
+
+import facepad
+from facepad.media.discovery import is_video
+from facepad.temporal.challenge import Challenge
+from facepad.temporal.scripts import PACES, scripts_for
+
+CHANCE = random.Random(0)
+MISSES = {"wrong_way", "too_early", "too_late", "face_lost"}
+
+
+class Outcome(NamedTuple):
+    state: facepad.SessionState
+    seconds: float
+    tries: int
+    shots: list[Shot]
+
+
+def run(model: facepad.Model, player: Player, rate: float, *, cached: bool = True) -> Outcome:
+    shots: list[Shot] = []
+    seed, tries = CHANCE.getrandbits(64), 1
+    session = facepad.Session(lambda _: shots[-1][1], model.threshold, seed=seed)
+    session = session if cached else model.session(seed=seed)
+    while (before := session.state).status == "running":
+        shots.append(player(before, now := len(shots) / rate))
+        state = session.update(shots[-1][0], time=now)
+        missed = MISSES.intersection(state.reasons) and not MISSES.intersection(before.reasons)
+        tries += bool(missed)
+    return Outcome(session.state, now, tries, shots)
+
+
+def report(name: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    every = list(outcomes)
+    passed = [one for one in every if one.state]
+    cells = [f"{len(passed)} of {len(every)}", ""]
+    if len(passed) > 1:
+        seconds, at_once = [one.seconds for one in passed], sum(one.tries == 1 for one in passed)
+        cells[0] += f", {at_once} with no miss"
+        cells[1] = f"{median(seconds):.1f}, {quantiles(seconds, n=20)[-1]:.1f}"
+    ends = Counter(one.state.reasons[0] for one in every if not one.state).most_common()
+    print(f"| {name} | {' | '.join(cells)} | {', '.join(f'{k} {n}' for k, n in ends)} |", flush=True)
+    return passed
+
+
+def looped(shots: Sequence[Shot], rate: float, start: float = 0) -> Player:
+    """Forwards, then backwards, so that it never jumps."""
+    frames = [*shots, *shots[-2:0:-1]]
+    return lambda _, now: frames[round((start + now) * rate) % len(frames)]
+
+
+def cut(first: Reel, second: Reel) -> Player:
+    """Two people follow the prompts alike. The picture cuts between them once a turn is asked."""
+    seed, wait, cut_at = CHANCE.random(), CHANCE.uniform(0, 3), None
+    users = [User(reel, random.Random(seed)) for reel in (first, second)]
+
+    def play(state: facepad.SessionState, now: float) -> Shot:
+        nonlocal cut_at
+        if cut_at is None and state.prompt != "face_forward":
+            cut_at = now + wait
+        return [user(state, now) for user in users][cut_at is not None and now >= cut_at]
+
+    return play
+
+
+def answers(yaws: Iterator[float]) -> bool:
+    """Whether yaws at 10 a second answer one of three tries, with every other check waived.
+
+    Each try starts as soon as the head faces forward.
+    """
+    timed = enumerate(yaws)
+    for pace in PACES:
+        tick = next((tick for tick, yaw in timed if abs(yaw) < 8), 0)
+        challenge = Challenge(CHANCE.choice(scripts_for(pace)), pace.beat, tick / 10)
+        for tick, yaw in timed:
+            if challenge.update(tick / 10, yaw):
+                break
+            if challenge.is_done:
+                return True
+    return False
+
+
+def main() -> None:
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--model", default="default")
+    arguments = parser.parse_args()
+    model, corpus = facepad.load(arguments.model), read_corpus(arguments.lists, arguments.data)
+    paths = {
+        source: [e.path for e in corpus if e.source == source and is_video(e.path)]
+        for source in ("phone02", "phone03")
+    }
+    print("| Simulated | Passed | Seconds: median, 95th percentile | Why the rest ended |")
+    print("|---|---|---|---|")
+    live = [Reel.of_clip(path, model).trimmed() for path in paths["phone02"]]
+    measure_people(model, live)
+    measure_forgeries(model, live)
+    replays = (Reel.of_clip(path, model).thinned(5) for path in paths["phone03"])
+    played = (
+        run(model, looped([*map(reel.shot, range(len(reel.frames)))], reel.rate, start), reel.rate)
+        for reel in replays
+        for start in np.linspace(0, 10, 50)
+    )
+    report("A `phone03` replay, from any point", (one._replace(shots=[]) for one in played))
+    print(f"\n{time.process_time():.0f} seconds of processor time")
+
+
+def measure_people(model: facepad.Model, live: list[Reel]) -> None:
+    def users(count: int, rate: float, delay: float = 0.5, cached: bool = True) -> list[Outcome]:
+        reels = islice(cycle(live), count)
+        return [run(model, User(reel, CHANCE, delay), rate, cached=cached) for reel in reels]
+
+    report("A willing user, 30 frames a second", users(270, 30))
+    passed = report("A willing user, 5 frames a second", users(450, 5))
+    report("A slow user, 5 frames a second", users(180, 5, delay=1.0))
+    report("A willing user, 5 frames a second, judged afresh", users(9, 5, cached=False))
+    again = (run(model, looped(one.shots, 5), 5) for one in islice(cycle(passed), 1000))
+    report("A recording of a passed session, looped", again)
+
+
+def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
+    passes = {
+        (period, pause): sum(
+            answers(to_and_fro(reel, period, pause, CHANCE.random()))
+            for reel in islice(cycle(live), 1000)
+        )
+        for period in (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16)
+        for pause in (0, 0.6)
+    }
+    (period, _), most = max(passes.items(), key=lambda item: item[1])
+    total = f"{sum(passes.values())} of {1000 * len(passes)}"
+    print(f"| To and fro at {len(passes)} paces | {total}; at most {most} of 1000 ({period} s) | | |")
+
+    for warp in (moved, tilted, bent, rolled):
+        stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
+        outcomes = (run(model, User(still, CHANCE), 5) for still in stills for _ in range(10))
+        report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
+    pairs = list(permutations([reel.centred() for reel in live], 2))
+    for rate in (5, 30):
+        cuts = (run(model, cut(*pair), rate) for pair in pairs * 3)
+        report(f"A cut to another person, {rate} frames a second", cuts)
+
+
+if __name__ == "__main__":
+    main()

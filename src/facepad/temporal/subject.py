@@ -1,0 +1,122 @@
+"""The one person whom a session follows. Nothing here identifies anybody: it looks for cuts."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from facepad.faces.crops import window_box
+from facepad.faces.face import Face
+from facepad.media.pictures import Picture
+from facepad.model.results import FaceResult
+from facepad.runtime.arrays import Floats
+from facepad.temporal.appearance import look_of, unlikeness
+from facepad.temporal.tracking import Sighting, Tracker, distance
+
+Break = Literal["face_lost", "person_changed"]
+
+LONGEST_ABSENCE = 1.0
+"""Seconds. Whoever is there after a longer one may be somebody else."""
+_LOOK_PER_DEGREE = 0.012
+# A turn changes the look of a face as much as a cut does, but not that of the head and shoulders.
+_BUST_SCALE = 2.2
+_BUST_CHANGE, _BUST_PER_DEGREE, _BUST_FACTOR, _MOST_BUST_CHANGE = 0.08, 0.002, 3, 0.35
+_STALE_SECONDS, _SUDDEN_SECONDS = 1.0, 0.5
+_FORWARD = 15  # Degrees.
+_RIVAL = 1.25  # How much larger a face must be to take the place of the one followed.
+
+
+class Found(NamedTuple):
+    face: FaceResult
+    sighting: Sighting
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the face was judged live, in a picture that has not gone stale."""
+        return bool(self.face) and self.sighting.age <= _STALE_SECONDS
+
+
+class _Clear(NamedTuple):
+    """The last sighting that had no flaw."""
+
+    face: FaceResult
+    bust: Floats
+
+
+class Subject:
+    """Follows the largest face until `hold`, and from then on that person alone."""
+
+    def __init__(self) -> None:
+        self._tracker = Tracker(_LOOK_PER_DEGREE)
+        self._last: Found | None = None
+        self._seen_at = 0.0
+        self._clear: _Clear | None = None
+        self._forward: Floats | None = None
+        self._changes: deque[float] = deque(maxlen=3)
+        self._is_held = self._was_held = self._is_unbroken = False
+
+    def hold(self) -> None:
+        self._is_held = self._was_held = True
+
+    def release(self) -> None:
+        """Start again with whoever is nearest, unless that is plainly somebody else."""
+        self._tracker.forget()
+        self._changes.clear()
+        self._last, self._clear, self._is_held = None, None, False
+
+    def find(
+        self, picture: Picture, faces: Sequence[FaceResult], time: float
+    ) -> Found | Break | None:
+        """The person among `faces`, which are largest first. None if they are briefly missing."""
+        if self._last and time - self._seen_at > LONGEST_ABSENCE:
+            if self._is_held:
+                return "face_lost"
+            self.release()
+        self._is_unbroken &= time - self._seen_at <= _SUDDEN_SECONDS
+        seen = list(map(Found, faces, self._tracker.update(picture, faces, time)))
+        track = self._last and self._last.sighting.track
+        found = next((one for one in seen if one.sighting.track == track), None)
+        if self._is_held and self._last:
+            if found is None:
+                return self._missing(self._last.face, faces)
+        elif not seen:
+            return None
+        elif found is None or _size(faces[0]) > _RIVAL * _size(found.face):
+            found, self._clear = seen[0], None
+        if not found.face.reasons and (broken := self._compare(picture, found.face)):
+            return broken
+        self._last, self._seen_at, self._is_unbroken = found, time, not found.face.reasons
+        return found
+
+    def _missing(self, last: FaceResult, faces: Sequence[FaceResult]) -> Break | None:
+        in_place = [face for face in faces if distance(face.box_xyxy, last.box_xyxy) <= 1]
+        if any(not face.reasons for face in in_place):
+            return self._cut()
+        self._is_unbroken = False
+        return None
+
+    def _cut(self) -> Break:
+        """After darkness, blur or an absence, the same person may look different."""
+        return "person_changed" if self._is_unbroken else "face_lost"
+
+    def _compare(self, picture: Picture, face: FaceResult) -> Break | None:
+        around = window_box(Face(face.box_xyxy), _BUST_SCALE, picture.rgb.shape)
+        bust = look_of(picture.rgb, around)
+        if self._clear:
+            turned = abs((face.yaw or 0) - (self._clear.face.yaw or 0))
+            lately = _BUST_FACTOR * max(self._changes, default=0)
+            allowed = max(_BUST_CHANGE + _BUST_PER_DEGREE * turned, lately)
+            change = unlikeness(bust, self._clear.bust)
+            if self._is_held and change > min(allowed, _MOST_BUST_CHANGE):
+                return self._cut()
+            self._changes.append(change)
+        self._clear = _Clear(face, bust)
+        if abs(face.yaw or 0) <= _FORWARD and (self._is_held or not self._was_held):
+            # This spans a turn or an absence, and so sees a change that was made by degrees.
+            before, self._forward = self._forward, bust
+            if self._is_held and before is not None:
+                return "person_changed" if unlikeness(bust, before) > _MOST_BUST_CHANGE else None
+        return None
+
+
+def _size(face: FaceResult) -> float:
+    return Face(face.box_xyxy).size
