@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 def run(model: facepad.Model, player: Player, rate: float, *, cached: bool = True) -> Outcome:
     shots: list[Shot] = []
     seed, tries = CHANCE.getrandbits(64), 1
-    session = facepad.Session(lambda _: shots[-1][1], model.threshold, seed=seed)
+    session = facepad.Session(lambda *_: shots[-1][1], model.threshold, seed=seed)
     session = session if cached else model.session(seed=seed)
     while (before := session.state).status == "running":
         shots.append(player(before, now := len(shots) / rate))
@@ -146,7 +146,7 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
 
     for warp in (moved, tilted, bent, rolled):
         stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
-        outcomes = (run(model, User(still, CHANCE), 5) for still in stills for _ in range(10))
+        outcomes = (run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 4)
         report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
     pairs = list(permutations([reel.centred() for reel in live], 2))
     for rate in (5, 30):

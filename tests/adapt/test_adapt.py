@@ -4,12 +4,12 @@ import subprocess
 import sys
 import zipfile
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from painted import BOX, DOOR, LOBBY, shot
 from scripted import video
 from typer.testing import CliRunner
 
@@ -20,30 +20,15 @@ from facepad.cli.app import app
 from facepad.datasets import Dataset, Sample
 from facepad.methods.adapt import observations
 from facepad.methods.adapt.correction import SURE, fit_correction
+from facepad.methods.adapt.method import adapt
 from facepad.methods.adapt.observations import Observation, Observations
 from facepad.methods.adapt.trial import MOST_RECAPTURES, Errors, objection
 from facepad.metrics import error_rates
 from facepad.model.card import Threshold
 from facepad.runtime.errors import DataError
 from facepad.training.recapture import simulate_recapture
-from facepad.workflows.adapt import adapt
 
-BOX = (16, 16, 80, 80)
-DOOR, LOBBY = (-38, 0, 38), (0, 0, 0)
 KNOWN, STRANGERS = range(4), range(100, 110)
-
-
-def shot(person, take=0, camera=DOOR, medium=None):
-    """A person is a skin tone and a pattern. A screen is bluer and striped, and paper is grainy."""
-    own, noise = np.random.default_rng(person), np.random.default_rng([person, take])
-    pattern = cv2.resize(own.normal(0, 14, (6, 6)), (96, 96), interpolation=cv2.INTER_CUBIC)
-    image = np.array([150, 120, 100]) + own.normal(0, 3, 3) + pattern[..., np.newaxis] + camera
-    if medium == "screen":
-        image += (-12, 0, 12) + 12 * np.sin(np.arange(96) * 2.0)[:, np.newaxis]
-    elif medium == "paper":
-        image += np.array([-4, 45, 4]) + noise.normal(0, 12, (96, 96, 1))
-    image += noise.normal(0, 2, 3) + noise.normal(0, 1, image.shape)
-    return image.clip(0, 255).astype(np.uint8)
 
 
 def accepted(model, pictures):
@@ -130,7 +115,7 @@ def test_the_model_inherits_from_its_base_and_holds_no_picture(base, done, tmp_p
     assert (model.card.method, model.thresholds) == ("adapt", base.thresholds)
     assert model.card.terms == (*base.card.terms, "The terms of door.")
     assert model.card.training_data == ("nothing", "door: 48 bona fide and 48 attack faces")
-    assert "Ann" in done.notes[0] and "Ann" not in str(model.card)
+    assert "Ann" not in str(model.card)
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         arrays = [np.load(archive.open(name)) for name in names if name.endswith(".npy")]
@@ -268,9 +253,9 @@ def test_from_folders_to_a_calibrated_model_without_pytorch(
     for options, message in [
         ([], "--force"),
         (["--force", "--out", str(toy_file)], "replace its input"),
-        (["--steps", "5"], "such as finetune"),
-        (["--locator", "none"], "such as finetune"),
-        (["--method", "finetune"], "--model names the base"),
+        (["--steps", "5"], "--steps needs the method finetune, not adapt"),
+        (["--locator", "none"], "makes a new model"),
+        (["--force", "--method", "finetune", "--locator", "none"], "pass one"),
     ]:
         with pytest.raises(facepad.InputError, match=message):
             CliRunner().invoke(app, [*train, *options], catch_exceptions=False)

@@ -9,7 +9,7 @@ from facepad.model.results import FaceResult
 
 # A flat picture must be tilted until it is under 0.7 as wide before its landmarks look turned. A
 # head that is turned by 22 degrees is over 0.8 as wide. This is lenient, for the sake of low noses.
-_LEAST_WIDTH, _WIDTH_PER_DEGREE = 0.95, 0.009
+_LEAST_WIDTH, _WIDTH_PER_DEGREE = 0.98, 0.009
 _SLIGHT = 12  # Degrees.
 
 

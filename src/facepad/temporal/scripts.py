@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 Prompt = Literal["face_forward", "turn_left", "turn_right"]
 _FORWARD: tuple[Prompt, ...] = ("face_forward",)
 _SIDES: tuple[Prompt, ...] = ("turn_left", "turn_right")
-_MOVE_SECONDS = 1.0  # About what a person takes. It only ranks scripts.
+_MOVE_SECONDS = 1.15  # About what a person takes. It only ranks scripts.
 
 
 class Move(NamedTuple):

@@ -17,6 +17,7 @@ from facepad.runtime.errors import InputError
 from facepad.temporal.attempt import Attempt
 from facepad.temporal.challenge import Challenge, Miss
 from facepad.temporal.evidence import PER_SECOND
+from facepad.temporal.following import Memory
 from facepad.temporal.head import Head
 from facepad.temporal.portrait import Portrait
 from facepad.temporal.scripts import PACES, Prompt, scripts_for
@@ -62,7 +63,7 @@ class Session:
 
     def __init__(
         self,
-        judge: Callable[[Picture], list[FaceResult]],
+        judge: Callable[[Picture, float, Memory], list[FaceResult]],
         threshold: float,
         challenge: ChallengeKind = "turn",
         mirrored: bool = False,
@@ -73,7 +74,7 @@ class Session:
         self._judge, self._threshold, self._kind = judge, threshold, challenge
         self._leftward = -1 if mirrored else 1
         self._random = random.SystemRandom() if seed is None else random.Random(seed)
-        self._subject = Subject()
+        self._subject, self._memory = Subject(), Memory()
         self._misses: list[SessionReason] = []
         self._started = self._time = self._judged_at = self._paused_until = -math.inf
         self._state = SessionState()
@@ -105,7 +106,7 @@ class Session:
             self._state = self._end("expired", "timed_out", *self._state.reasons)
         elif time - self._judged_at >= _SHORTEST_GAP:
             picture = load_picture(frame, color)
-            faces = [_near_enough(face) for face in self._judge(picture)]
+            faces = [_near_enough(face) for face in self._judge(picture, time, self._memory)]
             self._judged_at = time
             self._state = self._next(picture, faces, frame if type(frame) is bytes else picture.rgb)
         return self._state
@@ -190,7 +191,7 @@ class Session:
         return SessionState(reasons=reasons)
 
     def _end(self, status: Status, *reasons: SessionReason) -> SessionState:
-        self._subject = Subject()  # It holds a thumbnail.
+        self._subject, self._memory = Subject(), Memory()  # They hold thumbnails.
         self._start_afresh()
         return SessionState(status, None, reasons=tuple(dict.fromkeys(reasons)))
 

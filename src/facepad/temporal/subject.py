@@ -16,10 +16,10 @@ Break = Literal["face_lost", "person_changed"]
 
 LONGEST_ABSENCE = 1.0
 """Seconds. Whoever is there after a longer one may be somebody else."""
-_LOOK_PER_DEGREE = 0.012
+_LOOK_PER_DEGREE, _JOLT = 0.012, 0.25
 # A turn changes the look of a face as much as a cut does, but not that of the head and shoulders.
 _BUST_SCALE = 2.2
-_BUST_CHANGE, _BUST_PER_DEGREE, _BUST_FACTOR, _MOST_BUST_CHANGE = 0.08, 0.002, 3, 0.35
+_BUST_CHANGE, _BUST_PER_DEGREE, _BUST_FACTOR, _MOST_BUST_CHANGE = 0.08, 0.0035, 3, 0.35
 _STALE_SECONDS, _SUDDEN_SECONDS = 1.0, 0.5
 _FORWARD = 15  # Degrees.
 _RIVAL = 1.25  # How much larger a face must be to take the place of the one followed.
@@ -39,7 +39,18 @@ class _Clear(NamedTuple):
     """The last sighting that had no flaw."""
 
     face: FaceResult
+    look: Floats
     bust: Floats
+
+    @staticmethod
+    def of(picture: Picture, face: FaceResult) -> "_Clear":
+        around = window_box(Face(face.box_xyxy), _BUST_SCALE, picture.rgb.shape)
+        return _Clear(face, look_of(picture.rgb, face.box_xyxy), look_of(picture.rgb, around))
+
+    def is_like(self, other: "_Clear") -> bool:
+        """Whether a jolt of the camera or head is the likelier cause of a broken track."""
+        is_close = unlikeness(self.look, other.look) <= _JOLT
+        return is_close and unlikeness(self.bust, other.bust) <= _BUST_CHANGE
 
 
 class Subject:
@@ -77,7 +88,7 @@ class Subject:
         found = next((one for one in seen if one.sighting.track == track), None)
         if self._is_held and self._last:
             if found is None:
-                return self._missing(self._last.face, faces)
+                return self._missing(picture, self._last.face, faces)
         elif not seen:
             return None
         elif found is None or _size(faces[0]) > _RIVAL * _size(found.face):
@@ -87,10 +98,13 @@ class Subject:
         self._last, self._seen_at, self._is_unbroken = found, time, not found.face.reasons
         return found
 
-    def _missing(self, last: FaceResult, faces: Sequence[FaceResult]) -> Break | None:
-        in_place = [face for face in faces if distance(face.box_xyxy, last.box_xyxy) <= 1]
-        if any(not face.reasons for face in in_place):
-            return self._cut()
+    def _missing(
+        self, picture: Picture, last: FaceResult, faces: Sequence[FaceResult]
+    ) -> Break | None:
+        for face in faces:
+            if not face.reasons and distance(face.box_xyxy, last.box_xyxy) <= 1:
+                is_jolt = self._clear is not None and self._clear.is_like(_Clear.of(picture, face))
+                return "face_lost" if is_jolt else self._cut()
         self._is_unbroken = False
         return None
 
@@ -99,8 +113,7 @@ class Subject:
         return "person_changed" if self._is_unbroken else "face_lost"
 
     def _compare(self, picture: Picture, face: FaceResult) -> Break | None:
-        around = window_box(Face(face.box_xyxy), _BUST_SCALE, picture.rgb.shape)
-        bust = look_of(picture.rgb, around)
+        bust = (now := _Clear.of(picture, face)).bust
         if self._clear:
             turned = abs((face.yaw or 0) - (self._clear.face.yaw or 0))
             lately = _BUST_FACTOR * max(self._changes, default=0)
@@ -109,7 +122,7 @@ class Subject:
             if self._is_held and change > min(allowed, _MOST_BUST_CHANGE):
                 return self._cut()
             self._changes.append(change)
-        self._clear = _Clear(face, bust)
+        self._clear = now
         if abs(face.yaw or 0) <= _FORWARD and (self._is_held or not self._was_held):
             # This spans a turn or an absence, and so sees a change that was made by degrees.
             before, self._forward = self._forward, bust
