@@ -34,8 +34,11 @@ test-lowest:
 serve: .venv/with-serve
 	$(BIN)/facepad serve $(ARGS)
 
-bench: .venv/with-serve .venv/with-fit
-	$(BIN)/python benchmarks/speed.py $(if $(BASELINE),--baseline "$(BASELINE)") $(ARGS)
+# With LISTS, DATA and WORK, each fold is timed with the models that never saw it.
+bench: .venv/with-bench
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONPATH=recipes $(BIN)/python benchmarks/speed.py \
+		$(if $(BASELINE),--baseline "$(BASELINE)") \
+		$(if $(LISTS),--corpus "$(LISTS)" "$(DATA)" "$(WORK)") $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

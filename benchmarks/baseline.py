@@ -1,4 +1,4 @@
-"""The speed baseline: YuNet at 320 pixels and Silent-Face's two networks, on ONNX Runtime.
+"""The speed baseline: YuNet at 320 pixels and Silent-Face's two networks.
 
 usage: baseline.py WEIGHTS THREADS PATH...
 
@@ -6,29 +6,42 @@ WEIGHTS holds MiniFASNetV2.onnx, MiniFASNetV1SE.onnx and yunet_n_dynamic.onnx. N
 comes from facepad, so that the baseline's start-up time is its own.
 """
 
+import os
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read at import.
+
 import onnxruntime
 
 WINDOWS = {"MiniFASNetV2.onnx": 2.7, "MiniFASNetV1SE.onnx": 4.0}
 FRAMES_PER_SECOND = 5
 
 
+Run = Callable[[np.ndarray], list[np.ndarray]]
+
+
+def on_onnx_runtime(onnx: bytes) -> Run:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(onnx, options)
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: batch})
+
+
 class Baseline:
     """Scores the most confident face only, which is the least work that gives a verdict."""
 
-    def __init__(self, weights: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self.detector = onnxruntime.InferenceSession(weights / "yunet_n_dynamic.onnx", options)
+    def __init__(self, weights: Path, runtime: Callable[[bytes], Run] = on_onnx_runtime) -> None:
+        self.detector = runtime((weights / "yunet_n_dynamic.onnx").read_bytes())
         self.networks = [
-            (onnxruntime.InferenceSession(weights / name, options), scale)
-            for name, scale in WINDOWS.items()
+            (runtime((weights / name).read_bytes()), scale) for name, scale in WINDOWS.items()
         ]
 
     def frame(self, bgr: np.ndarray) -> float:
@@ -77,9 +90,8 @@ class Baseline:
         return box
 
 
-def _run(session: onnxruntime.InferenceSession, bgr: np.ndarray) -> list[np.ndarray]:
-    batch = np.ascontiguousarray(bgr.transpose(2, 0, 1)[np.newaxis], np.float32)
-    return session.run(None, {session.get_inputs()[0].name: batch})
+def _run(network: Run, bgr: np.ndarray) -> list[np.ndarray]:
+    return network(np.ascontiguousarray(bgr.transpose(2, 0, 1)[np.newaxis], np.float32))
 
 
 if __name__ == "__main__":

@@ -1,162 +1,243 @@
 """Time facepad beside the speed baseline through each interface, and print the ratios."""
 
 import argparse
-import http.client
-import os
-import socket
-import statistics
-import subprocess
-import sys
+import compileall
 import tempfile
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import cv2
 from baseline import Baseline
-from inputs import SIZES, jpegs, read_frames, write_clip, write_folder
+from folds import MODELS, Fold, Video, corpus_folds, own_files, read_video
+from inputs import SIZES, jpegs, write_folder
+from msgspec.structs import replace
+from on_openvino import on_openvino
+from programs import BASELINE, FACEPAD, run_command, service
 
 import facepad
-from facepad.model.loading import SHIPPED
-from facepad.runtime.parallel import core_count
+from facepad.classifiers.fusion import Cascade
+from facepad.faces.face import Face
+from facepad.model.parts import parts_in
+from facepad.runtime.arrays import evenly
+from facepad.runtime.network import Network
 
-FACEPAD = [sys.executable, "-m", "facepad"]
-BASELINE = [sys.executable, Path(__file__).with_name("baseline.py")]
-# A child's peak memory starts from its parent's, so a small process stands between them.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, status)
-"""
+BASELINES = ("Baseline", "Baseline on OpenVINO")
+SHARES = {"640x480": 1 / 3, "1080p": 1 / 6, "12 MP": 1 / 30}  # Of the frames, made into JPEGs.
+Systems = dict[str, Callable[[Any], Any]]
 
 
-def print_row(case: str, seconds: dict[str, float], megabytes: dict[str, float]) -> None:
-    cells = []
-    for name in ("baseline", *SHIPPED):
-        value = seconds.get(name)
-        cell = (
-            "-" if value is None else f"{value * 1e3:.1f} ms" if value < 0.2 else f"{value:.2f} s"
-        )
-        if name != "baseline" and "baseline" in seconds:
-            cell += f", **{seconds['baseline'] / seconds[name]:.2f}x**"
-        cells.append(cell + (f", {megabytes[name]:.0f} MB" if name in megabytes else ""))
-    print(f"| {case} | {' | '.join(cells)} |", flush=True)
+class Table:
+    """Sums the times over the folds."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, Counter[str]] = defaultdict(Counter)
+        self.units: Counter[str] = Counter()
+        self.faces: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
+        self.agreed: Counter[str] = Counter()
+
+    def time(
+        self,
+        case: str,
+        systems: Systems,
+        inputs: Sequence[Any],
+        *,
+        clock: Callable[[], float] = time.process_time,
+        turn: int = 20,
+        units: int | None = None,
+    ) -> None:
+        """The systems take turns on `turn` inputs, so that drift hits them all alike."""
+        for start in range(0, len(inputs), turn):
+            for name, call in systems.items():
+                began = clock()
+                for item in inputs[start : start + turn]:
+                    call(item)
+                self.seconds[case][name] += clock() - began
+        self.units[case] += units or len(inputs)
+
+    def counting(self, case: str, name: str, model: facepad.Model) -> facepad.Model:
+        """The model, counting the faces that reach each stage of its cascade."""
+        stages, faces = count(1), self.faces[case, name]
+
+        def counted(classifier: Any) -> Any:
+            if not isinstance(classifier, Cascade):
+                return _Stage(classifier, faces, next(stages))
+            first, second = counted(classifier.first), counted(classifier.second)
+            return replace(classifier, first=first, second=second)
+
+        return replace(model, classifier=counted(model.classifier))
+
+    def print(self) -> None:
+        print(f"| Case | Count | {' | '.join(BASELINES)} | `default` | `fast` |\n{'|---' * 6}|")
+        for case, seconds in self.seconds.items():
+            cells = (self._cell(seconds, n, self.units[case]) for n in (*BASELINES, *MODELS))
+            print(f"| {case} | {self.units[case]:,} | {' | '.join(cells)} |")
+        print("\n| Faces that reach stage 1, 2, ... | `default` | `fast` |\n|---|---|---|")
+        for case in dict.fromkeys(case for case, _ in self.faces):
+            print(f"| {case} | {' | '.join(_shares(self.faces[case, name]) for name in MODELS)} |")
+        total = self.agreed["all"]
+        agreed = ", ".join(f"{self.agreed[name]} of {total} for `{name}`" for name in MODELS)
+        print(f"\nVerdicts on OpenVINO that equal those on ONNX Runtime: {agreed}.")
+
+    @staticmethod
+    def _cell(seconds: Counter[str], name: str, units: int) -> str:
+        if name not in seconds:
+            return "-"
+        cell = f"{seconds[name] / units * 1e3:,.1f} ms"
+        for baseline, form in zip(BASELINES, (", **{:.2f}x**", " ({:.2f}x)"), strict=True):
+            if name in MODELS and baseline in seconds:
+                cell += form.format(seconds[baseline] / seconds[name])
+        return cell
 
 
-def time_calls(case: str, systems: dict[str, Callable[[Any], Any]], inputs: Sequence[Any]) -> None:
-    """Mean time for an input. The systems take turns, so that drift hits them all alike."""
-    totals = dict.fromkeys(systems, 0.0)
-    for start in range(0, len(inputs), 50):
-        for name, call in systems.items():
-            call(inputs[0])
-            began = time.perf_counter()
-            for item in inputs[start : start + 50]:
-                call(item)
-            totals[name] += time.perf_counter() - began
-    print_row(case, {name: total / len(inputs) for name, total in totals.items()}, {})
+class _Stage:
+    def __init__(self, classifier: Any, faces: Counter[int], number: int) -> None:
+        self._classifier, self._faces, self._number, self._last = classifier, faces, number, None
+
+    def margin(self, features: Any) -> Any:
+        self._faces[self._number] += features is not self._last  # A stream may ask twice.
+        self._last = features
+        return self._classifier.margin(features)
 
 
-def time_processes(case: str, commands: dict[str, list[Any]], repeats: int = 1) -> None:
-    seconds, megabytes = {}, {}
-    for name, command in commands.items():
-        measured = [sys.executable, "-S", "-c", MEASURE, *map(str, command)]
-        runs = [subprocess.check_output(measured).split() for _ in range(repeats)]
-        if any(int(run[2]) not in (0, 1) for run in runs):
-            sys.exit(f"{name} failed in: {case}")
-        seconds[name] = statistics.median(float(run[0]) for run in runs)
-        megabytes[name] = int(runs[0][1]) * (1 if sys.platform == "darwin" else 1024) / 1e6
-    print_row(case, seconds, megabytes)
+def _shares(faces: Counter[int]) -> str:
+    return ", ".join(f"{faces[stage] / faces[1]:.0%}" for stage in sorted(faces))
 
 
-@contextmanager
-def service(model: str) -> Iterator[Callable[[bytes], None]]:
-    """Start `facepad serve` on loopback, and yield a function that posts one picture."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    connection = http.client.HTTPConnection("127.0.0.1", port)
-
-    def post(data: bytes) -> None:
-        head = b'--b0undary\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
-        kind = {"Content-Type": "multipart/form-data; boundary=b0undary"}
-        connection.request("POST", "/v1/check", head + data + b"\r\n--b0undary--\r\n", kind)
-        response = connection.getresponse()
-        if (body := response.read()) and response.status != 200:
-            sys.exit(f"the service answered {response.status}: {body!r}")
-
-    command = [*FACEPAD, "serve", "--model", model, "--port", str(port)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=os.environ | {"FACEPAD_API_KEY": ""}, **quiet) as server:
-        try:
-            while server.poll() is None and not _listens(port):
-                time.sleep(0.1)
-            yield post
-        finally:
-            server.terminate()
+def with_openvino(source: str) -> facepad.Model:
+    model = facepad.load(source, lazy=True)  # Not the copy of a shipped model that others share.
+    for network in {getattr(part, "network", None) for part in parts_in(model)}:
+        if isinstance(network, Network):
+            network.run = on_openvino(network.onnx)
+    return model
 
 
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def frames(table: Table, fold: Fold, models: dict[str, Any], peers: dict[str, Baseline]) -> None:
+    others = {name: with_openvino(source) for name, source in fold.models.items()}
+    theirs: Systems = {name: peer.frame for name, peer in peers.items()}
+    for call in theirs.values():
+        call(fold.frames[0])
+    for model in others.values():
+        model.warm_up()
+        model.check(fold.frames[0])
+        model.locator.look_near(fold.frames[0], Face((0, 0, 99, 99)))  # One more shape to compile.
+    verdicts = defaultdict(list)
+
+    def check(model: facepad.Model, key: tuple[str, bool], frame: Any) -> None:
+        verdicts[key].append(model.check(frame, color="bgr").verdict)
+
+    case = "A decoded 640x480 frame"
+    ours = {n: partial(check, table.counting(case, n, m), (n, False)) for n, m in models.items()}
+    table.time(case, theirs | ours, fold.frames)
+    ours = {name: partial(check, model, (name, True)) for name, model in others.items()}
+    table.time("The same, were facepad on OpenVINO", theirs | ours, fold.frames)
+    for name in MODELS:
+        table.agreed[name] += sum(map(str.__eq__, verdicts[name, False], verdicts[name, True]))
+    table.agreed["all"] += len(fold.frames)
 
 
-def in_process(frames: list[Any], weights: Path | None, frames_only: str | None) -> None:
-    models = {name: facepad.load((frames_only or "{}").format(name)) for name in SHIPPED}
-    baseline = Baseline(weights) if weights else None
-    decoded = {name: partial(model.check, color="bgr") for name, model in models.items()}
-    case = f"Python, a decoded frame (mean of {len(frames):,})"
-    time_calls(case, decoded | ({"baseline": baseline.frame} if baseline else {}), frames)
-    if frames_only:
-        return
-    peer = {"baseline": baseline.encoded} if baseline else {}
-    for (label, size), count in zip(SIZES.items(), (300, 60, 20), strict=True):
-        files = jpegs(frames, size, count)
-        time_calls(f"Python, a {label} JPEG", peer | {n: m.check for n, m in models.items()}, files)
-        with ExitStack() as stack:
-            posts = {name: stack.enter_context(service(name)) for name in SHIPPED}
-            time_calls(f"HTTP, a {label} JPEG", peer | posts, files)
+def streams(table: Table, fold: Fold, models: dict[str, Any], peers: dict[str, Baseline]) -> None:
+    def each_frame(peer: Baseline, video: Video) -> None:
+        for _, frame in video:
+            peer.frame(frame)
+
+    def stream(model: facepad.Model, video: Video) -> None:
+        steady = model.stream()
+        for seconds, frame in video:
+            steady.update(frame, color="bgr", time=seconds)
+
+    def session(model: facepad.Model, video: Video) -> None:
+        running = model.session(seed=0)
+        for seconds, frame in video:
+            if running.update(frame, color="bgr", time=seconds).status != "running":
+                running = model.session(seed=0)
+
+    theirs = {name: partial(each_frame, peer) for name, peer in peers.items()}
+    for video in map(read_video, fold.videos):
+        for call in theirs.values():
+            call(video[:1])
+        ours = {n: table.counting("A stream's frame", n, m) for n, m in models.items()}
+        systems = theirs | {name: partial(stream, model) for name, model in ours.items()}
+        table.time("A stream's frame", systems, [video], units=len(video))
+        sent = list(_ten_a_second(video))
+        systems = theirs | {name: partial(session, model) for name, model in models.items()}
+        table.time("A session's frame, at 10 a second", systems, [sent], units=len(sent))
 
 
-def command_line(frames: list[Any], weights: Path | None, folder: Path, most: int) -> None:
-    def compare(case: str, path: Path, threads: int = 1, repeats: int = 1) -> None:
-        ours = {n: [*FACEPAD, "check", path, "--model", n, "--threads", threads] for n in SHIPPED}
-        peer = {"baseline": [*BASELINE, weights, threads, path]} if weights else {}
-        time_processes(f"Command line, {case}", peer | ours, repeats)
+def _ten_a_second(video: Video) -> Iterator[tuple[float, Any]]:
+    last = -1.0
+    for seconds, frame in video:
+        if seconds - last > 0.09:
+            yield (last := seconds), frame
 
-    files, cores = jpegs(frames, SIZES["640x480"], 500), core_count()
-    few = write_folder(folder / "few", files, most // 10)
-    time_processes("`facepad --help`", {name: [*FACEPAD, "--help"] for name in SHIPPED}, 5)
-    compare("one picture", few / "00000.jpg", repeats=5)
-    compare(f"{most // 10:,} files, 1 thread", few)
-    compare(f"{most // 10:,} files, {cores} threads", few, cores)
-    compare(f"{most:,} files, {cores} threads", write_folder(folder / "all", files, most), cores)
-    for seconds in (5, 120):
-        compare(f"a {seconds} s video", write_clip(folder / f"{seconds}.mp4", frames, seconds))
+
+def files(table: Table, fold: Fold, models: dict[str, Any], peers: dict[str, Baseline]) -> None:
+    theirs: Systems = {name: peer.encoded for name, peer in peers.items()}
+    with ExitStack() as stack:
+        posts = {name: stack.enter_context(service(source)) for name, source in fold.models.items()}
+        for label, size in SIZES.items():
+            data = jpegs(fold.frames, size, max(round(SHARES[label] * len(fold.frames)), 1))
+            for call in (theirs | posts).values():
+                call(data[0])
+            ours = {name: model.check for name, model in models.items()}
+            table.time(f"A {label} JPEG", theirs | ours, data)
+            table.time(f"A {label} JPEG over HTTP", theirs | posts, data, clock=time.perf_counter)
+
+
+def commands(table: Table, fold: Fold, weights: Path | None) -> None:
+    systems: Systems = {
+        name: partial(run_command, *FACEPAD, "check", "--model", source)
+        for name, source in fold.models.items()
+    }
+    one_thread = {name: partial(call, "--threads", 1) for name, call in systems.items()}
+    peer = {BASELINES[0]: partial(run_command, *BASELINE, weights, 1)} if weights else {}
+    timed = partial(table.time, clock=time.perf_counter, turn=1)
+    with tempfile.TemporaryDirectory() as temporary:
+        data = jpegs(fold.frames, SIZES["640x480"], len(fold.frames))
+        folder = write_folder(Path(temporary, "pictures"), data, len(data))
+        timed("A cold command, one picture", peer | systems, evenly(sorted(folder.iterdir()), 6))
+        timed(f"A command, a folder of {len(data)}", peer | one_thread, [folder])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", type=Path, help="the folder with the baseline's weights")
-    parser.add_argument("--pictures", type=Path, help="a file that lists pictures, one a line")
-    parser.add_argument("--files", type=int, default=10_000, help="the largest folder's size")
+    parser.add_argument("--pictures", type=Path, help="lists pictures and videos, one a line")
     parser.add_argument(
-        "--frames-only",
-        nargs="?",
-        const="{}",
-        metavar="MODELS",
-        help="time only decoded frames; MODELS is a path with {} for default and fast",
+        "--corpus",
+        nargs=3,
+        type=Path,
+        metavar=("LISTS", "DATA", "WORK"),
+        help="time each fold of the corpus with the models in WORK that never saw it",
     )
+    parser.add_argument("--folds", default="ABC", help="which of the corpus's folds")
+    parser.add_argument("--most", type=int, default=450, help="pictures in all")
     args = parser.parse_args()
     cv2.setNumThreads(1)
-    frames = read_frames(args.pictures)
-    print("| Case | Baseline | `default` | `fast` |\n|---|---|---|---|")
-    in_process(frames, args.baseline, args.frames_only)
-    if not args.frames_only:
-        with tempfile.TemporaryDirectory() as folder:
-            command_line(frames, args.baseline, Path(folder), args.files)
+    compileall.compile_dir(Path(facepad.__file__).parent, quiet=2)  # As pip does when it installs.
+    peers = {}
+    if args.baseline:
+        both = Baseline(args.baseline), Baseline(args.baseline, on_openvino)
+        peers = dict(zip(BASELINES, both, strict=True))
+
+    table = Table()
+    if args.corpus:
+        folds = corpus_folds(*args.corpus, args.folds, args.most)
+    else:
+        folds = iter([own_files(args.pictures, args.most)])
+    for fold in folds:
+        models = {name: facepad.load(source) for name, source in fold.models.items()}
+        for model in models.values():
+            model.warm_up()
+        for section in (frames, streams, files):
+            section(table, fold, models, peers)
+        commands(table, fold, args.baseline)
+    table.print()
 
 
 if __name__ == "__main__":
