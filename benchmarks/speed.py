@@ -216,7 +216,7 @@ def main() -> None:
         help="time each fold of the corpus with the models in WORK that never saw it",
     )
     parser.add_argument("--folds", default="ABC", help="which of the corpus's folds")
-    parser.add_argument("--most", type=int, default=450, help="pictures in all")
+    parser.add_argument("--most", type=int, default=360, help="pictures in all")
     args = parser.parse_args()
     cv2.setNumThreads(1)
     compileall.compile_dir(Path(facepad.__file__).parent, quiet=2)  # As pip does when it installs.

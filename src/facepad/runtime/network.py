@@ -160,7 +160,6 @@ def _open_session(onnx: bytes, providers: list[str]) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    options.enable_mem_pattern = False  # It would keep a plan for every input shape.
     options.enable_cpu_mem_arena = False  # Threads would queue for it, and swap its buffers.
     # A graph may name files that hold its weights. Under the null device there are none.
     options.add_session_config_entry(
