@@ -15,7 +15,7 @@ from typing import Any
 import cv2
 from baseline import Baseline
 from folds import MODELS, Fold, Video, corpus_folds, own_files, read_video
-from inputs import SIZES, jpegs, write_folder
+from inputs import SIZES, jpegs, write_clip, write_folder
 from msgspec.structs import replace
 from on_openvino import on_openvino
 from programs import BASELINE, FACEPAD, run_command, service
@@ -202,6 +202,8 @@ def commands(table: Table, fold: Fold, weights: Path | None) -> None:
         folder = write_folder(Path(temporary, "pictures"), data, len(data))
         timed("A cold command, one picture", peer | systems, evenly(sorted(folder.iterdir()), 6))
         timed(f"A command, a folder of {len(data)}", peer | one_thread, [folder])
+        clip = write_clip(Path(temporary, "clip.mp4"), fold.frames, 5)
+        timed("A command, a 5 s video", peer | one_thread, [clip])
 
 
 def main() -> None:
