@@ -27,8 +27,13 @@ def service(model: str) -> Iterator[Callable[[bytes], None]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     connection = http.client.HTTPConnection("127.0.0.1", port)
+    used_at = 0.0
 
     def post(data: bytes) -> None:
+        nonlocal used_at
+        if time.monotonic() - used_at > 3:  # The service drops a connection that idles for five.
+            connection.close()
+        used_at = time.monotonic()
         head = b'--b0undary\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
         kind = {"Content-Type": "multipart/form-data; boundary=b0undary"}
         connection.request("POST", "/v1/check", head + data + b"\r\n--b0undary--\r\n", kind)
