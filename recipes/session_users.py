@@ -55,8 +55,12 @@ class Reel:
     @cached_property
     def swing(self) -> tuple[int, int, int]:
         """The frames that face left, forward and right, in one movement from side to side."""
-        sides = [np.nonzero(sign * self.yaws >= 0.9 * (sign * self.yaws).max())[0] for sign in (1, -1)]
-        left, right = min(((a, b) for a in sides[0] for b in sides[1]), key=lambda p: abs(p[0] - p[1]))
+        sides = [
+            np.nonzero(sign * self.yaws >= 0.9 * (sign * self.yaws).max())[0] for sign in (1, -1)
+        ]
+        left, right = min(
+            ((a, b) for a in sides[0] for b in sides[1]), key=lambda p: abs(p[0] - p[1])
+        )
         between = np.arange(min(left, right), max(left, right) + 1)
         return int(left), int(between[np.abs(self.yaws[between]).argmin()]), int(right)
 
@@ -98,7 +102,9 @@ class User:
         self._reel, self._chance = reel, chance
         self._delay = delay * chance.lognormvariate(0, 0.15)
         self._speed = reel.rate * chance.uniform(0.7, 1.1)
-        self._goals = dict(zip(("turn_left", "face_forward", "turn_right"), reel.swing, strict=True))
+        self._goals = dict(
+            zip(("turn_left", "face_forward", "turn_right"), reel.swing, strict=True)
+        )
         self._at = float(self._goals["face_forward"])
         self._seen = self._aim = "face_forward"
         self._coming: deque[tuple[float, str]] = deque()
