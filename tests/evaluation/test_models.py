@@ -34,7 +34,7 @@ def test_a_report_and_its_score_file_agree(command, toy, pictures, tmp_path):
     assert "image/jpeg" not in (out / "report.html").read_text()
 
     assert command("evaluate", "--scores", out / "scores.csv", "--out", again)[0] == 0
-    own = {"notes": None, "threshold_from": None}
+    own = {"notes": None, "threshold_from": None, "made": None}
     assert figures(again) | own == found | own
 
 

@@ -1,14 +1,18 @@
+import html
 import json
+import time
+from datetime import datetime
 from html.parser import HTMLParser
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from facepad.evaluation import Target, summarise
+from facepad.evaluation import Target, scores_as_csv, summarise
 from facepad.evaluation.wording import percent
 from facepad.runtime.errors import DataError
-from facepad.workflows.judge_scores import runs_of_score_files
+from facepad.workflows.judge_scores import ScoreFile, runs_of_score_files
 
 HEADER = "claimed_id,is_bonafide,attack_type,score,light\n"
 TEST = HEADER + (
@@ -26,9 +30,11 @@ def files(tmp_path, monkeypatch):
     Path("dev.csv").write_text(DEV)
 
 
-def runs(text=TEST, dev=(), rule=None):
+def runs(text=TEST, dev=None, rule=None, higher_is_attack=None):
     Path("test.csv").write_text(text)
-    return runs_of_score_files([Path("test.csv")], [*map(Path, dev)], rule)
+    return runs_of_score_files(
+        [ScoreFile(Path("test.csv"), dev and Path(dev), rule, higher_is_attack)]
+    )
 
 
 def test_worked_case(command):
@@ -49,10 +55,10 @@ def test_worked_case(command):
 
 
 def test_the_threshold_comes_from_dev_scores_alone():
-    (run,) = runs(dev=["dev.csv"])
+    (run,) = runs(dev="dev.csv")
     assert run.threshold == pytest.approx(0.7)
     assert "Subjects in both the dev and the test scores (1): a." in run.notes
-    (run,) = runs(dev=["dev.csv"], rule=Target("apcer", 0.01))
+    (run,) = runs(dev="dev.csv", rule=Target("apcer", 0.01))
     assert "2 print, where it takes 300 or more" in run.notes[-1]
 
 
@@ -66,7 +72,7 @@ def test_a_split_column_keeps_dev_and_train_rows_out_of_the_figures():
     ("arguments", "message"),
     [
         ({"rule": Target()}, "never on test scores"),
-        ({"dev": ["test.csv"]}, "is the test file"),
+        ({"dev": "test.csv"}, "is the test file"),
         ({"text": TEST.replace("0.9", "9")}, "give --threshold"),
         ({"text": TEST.replace("False", "True")}, "no attack rows"),
         ({"text": TEST.replace("light", "threshold")}, "unknown threshold 'dim'"),
@@ -77,18 +83,66 @@ def test_no_threshold_is_guessed(arguments, message):
         runs(**arguments)
 
 
-def test_reversed_polarity_is_pointed_out():
-    summary = summarise(*runs("is_bonafide,score\nTrue,0.1\nFalse,0.9\n"))
-    assert "Higher must mean bona fide" in summary.notes[-1]
+REVERSED = "is_bonafide,score\nTrue,0.1\nTrue,0.2\nFalse,0.6\nFalse,0.9\n"
+
+
+def test_scores_that_run_the_other_way_need_the_flag(command):
+    Path("test.csv").write_text(REVERSED)
+    arguments = "evaluate", "--scores", "test.csv", "--threshold", 0.6, "--out", "out"
+    status, output = command(*arguments)
+    assert (status, "Pass --higher-is-attack" in output) == (2, True)
+    assert command(*arguments, "--higher-is-attack")[0] == 0
+    found = json.loads(Path("out/metrics.json").read_text())
+    assert (found["hter"], found["auc"], found["threshold"]) == (0, 1, 0.6)
+    assert "100.00%" in Path("out/report.html").read_text()
+    assert summarise(*runs(REVERSED, higher_is_attack=False)).auc == 0
+
+
+def test_a_column_can_say_which_way_scores_run():
+    text = REVERSED.replace("score", "attack_score")
+    Path("dev.csv").write_text(text)
+    summary = summarise(*runs(text, "dev.csv", higher_is_attack=False))
+    assert (summary.hter, summary.threshold) == (0, pytest.approx(0.4))
+    with pytest.raises(DataError, match="only one of its test and dev"):
+        runs(TEST, "dev.csv")
+
+
+def test_a_system_a_little_worse_than_chance_is_reported():
+    summary = summarise(*runs(REVERSED + "True,0.7\nTrue,0.8\n"))
+    assert "pass --higher-is-attack" in summary.notes[-1]
+
+
+def test_a_file_that_facepad_wrote_always_runs_one_way():
+    text = scores_as_csv(runs(REVERSED, higher_is_attack=False)).decode()
+    assert summarise(*runs(text)).auc == summarise(*runs(text, higher_is_attack=True)).auc == 0
+
+
+@pytest.mark.parametrize(("threshold", "effect"), [(50.0, "rejects"), (0.0, "accepts"), (0.9, "")])
+def test_a_threshold_outside_the_scores_is_pointed_out(threshold, effect):
+    notes = [note for note in summarise(*runs(rule=threshold)).notes if "outside" in note]
+    assert [f"(0.1 to 0.9) and {effect} them all" in note for note in notes] == [True] * bool(
+        effect
+    )
+
+
+def test_the_report_says_when_and_how_it_was_made(command):
+    command("evaluate", "--scores", "test.csv", "--out", "my report")
+    made = json.loads(Path("my report/metrics.json").read_text())["made"]
+    assert made["command"] == "facepad evaluate --scores test.csv --out 'my report'"
+    assert abs(datetime.fromisoformat(made["date"]).timestamp() - time.time()) < 600
+    page = html.unescape(Path("my report/report.html").read_text())
+    assert all(text in page for text in (made["command"], version("facepad"), made["date"][:10]))
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "either DATA or --scores"),
-        (". --scores test.csv", "either DATA or --scores"),
+        ("", "name DATA, --scores FILE or both"),
+        ("--scores test.csv --model fast", "need DATA"),
+        ("--scores test.csv --faces largest", "need a --model"),
+        ("--scores test.csv --threshold 0 --threshold 1", "one for each --scores"),
         ("--scores absent.csv", "absent.csv: No such file"),
-        ("--scores test.csv --gallery 3", "--scores takes only"),
+        ("--scores test.csv --gallery 3", "need DATA"),
         ("--scores test.csv --threshold nan", "finite"),
         ("--scores test.csv --threshold 0 --target-eer", "cannot go with a target"),
         ("--scores test.csv --target-apcer 1", "percentage (1%)"),
@@ -113,7 +167,7 @@ def test_names_stay_text_and_the_page_stands_alone(command):
     parser.handle_data = shown.append
     parser.feed(Path("report.html").read_text(encoding="utf-8"))
     assert not {"script", "i", "link"} & {tag for tag, _ in tags}
-    assert [a["src"][:14] for _, a in tags if "src" in a] == ["data:image/png"] * 3
+    assert [a["src"][:14] for _, a in tags if "src" in a] == ["data:image/svg"] * 3
     assert name in shown
 
 

@@ -1,6 +1,8 @@
 """Options of the commands that read a data set or fix a threshold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +11,7 @@ from facepad.cli.common import printable
 from facepad.runtime.errors import InputError
 
 if TYPE_CHECKING:
+    from facepad.datasets import Dataset
     from facepad.evaluation import Target
 
 LayoutOption = Annotated[
@@ -63,6 +66,21 @@ def _rate(text: str) -> float:
             f"a target is a percentage (1%) or a fraction below 0.5 (0.01), not {text!r}"
         )
     return rate
+
+
+def read_datasets(paths: list[Path], layout: str | None, protocol: str | None) -> list["Dataset"]:
+    """Each data set once, under a name that no other has."""
+    from facepad.datasets import read_dataset
+
+    paths = list({path.resolve(): path for path in paths}.values())
+    read = [read_dataset(path, layout, protocol) for path in paths]
+    names = distinct_names([dataset.name for dataset in read], paths)
+    return [replace(dataset, name=name) for name, dataset in zip(names, read, strict=True)]
+
+
+def distinct_names(names: list[str], paths: Sequence[str | Path]) -> list[str]:
+    """Each short name, or the whole path where two share one."""
+    return [n if names.count(n) == 1 else str(p) for n, p in zip(names, paths, strict=True)]
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -1,9 +1,8 @@
 """`facepad evaluate`."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
 from enum import StrEnum
+from itertools import cycle, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,13 +28,15 @@ from facepad.cli.data_options import (
     TargetBpcerOption,
     TargetEerOption,
     chosen_target,
+    distinct_names,
     print_notes,
+    read_datasets,
 )
 from facepad.runtime.errors import InputError
 from facepad.runtime.extras import require
 
 if TYPE_CHECKING:
-    from facepad.evaluation import Summary
+    from facepad.evaluation.comparison import Section
 
 
 class Split(StrEnum):
@@ -52,12 +53,19 @@ def evaluate(
     ] = None,
     scores: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Judge a score file instead. Repeat to compare."),
+        typer.Option(metavar="FILE", help="Any system's score file. Repeat to compare."),
     ] = None,
     dev_scores: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Fixes the threshold for --scores.")
     ] = None,
-    threshold: Annotated[float | None, typer.Option(help="Accept scores from this one up.")] = None,
+    higher_is_attack: Annotated[
+        bool | None,
+        typer.Option("--higher-is-attack/--higher-is-live", help="Which way score files run."),
+    ] = None,
+    threshold: Annotated[
+        list[float] | None,
+        typer.Option(help="Accept scores from this one up. With --scores, it is for those alone."),
+    ] = None,
     target_apcer: TargetApcerOption = None,
     target_bpcer: TargetBpcerOption = None,
     target_eer: TargetEerOption = False,
@@ -81,66 +89,75 @@ def evaluate(
     The threshold is each model's own, unless one is given or fixed on the dev split.
     """
     target = chosen_target(target_apcer, target_bpcer, target_eer)
-    if threshold is not None and (target or not math.isfinite(threshold)):
+    files, thresholds = scores or [], threshold or []
+    if thresholds and (target or not all(map(math.isfinite, thresholds))):
         raise InputError("--threshold takes a finite number, and cannot go with a target")
-    rule = target or threshold
-    if bool(data) == bool(scores) or (dev_scores and not scores):
-        raise InputError("name either DATA or --scores FILE; --dev-scores goes with --scores")
-    for_data = model, layout, protocol, per_frame, gallery, locator, scheduler
-    if scores and (any(for_data) or split != Split.test or faces != Faces.all):
-        raise InputError("--scores takes only --dev-scores, --threshold, a target, --out, --force")
+    if len(thresholds) not in (0, 1, len(files)):
+        raise InputError("give one --threshold, or one for each --scores in the same order")
+    if dev_scores and len(dev_scores) != len(files):
+        raise InputError("give one --dev-scores for each --scores, in the same order")
+    if not files and (not data or higher_is_attack is not None):
+        raise InputError("name DATA, --scores FILE or both; --higher-is-attack is for --scores")
+    sources = list(dict.fromkeys(model or ([] if files else ["default"])))
+    if not data and (model or layout or protocol or gallery or split != Split.test):
+        raise InputError("--model, --layout, --protocol, --split and --gallery need DATA")
+    if not sources and (per_frame or locator or scheduler or faces != Faces.all):
+        raise InputError("--faces, --per-frame, --locator and --scheduler need a --model")
     require("fit")
 
+    from facepad.evaluation.origin import Origin
     from facepad.evaluation.report import prepare_folder, write_report
+    from facepad.workflows.judge_scores import ScoreFile, runs_of_score_files
 
-    if scores:
-        from facepad.workflows.judge_scores import runs_of_score_files
-
-        runs = runs_of_score_files(scores, dev_scores or [], rule)
-        folder = prepare_folder(out, [*scores, *(dev_scores or [])], with_scores=False, force=force)
-        summaries = write_report(runs, folder, with_scores=False)
-    else:
-        from facepad.datasets import read_dataset
+    rules = cycle(thresholds or [target])
+    score_files = [
+        ScoreFile(path, dev, next(rules), higher_is_attack)
+        for path, dev in zip_longest(files, dev_scores or [])
+    ]
+    inputs, origin = [*files, *(dev_scores or [])], Origin.of_this_command()
+    if data:
         from facepad.model.loading import load
         from facepad.workflows import evaluate as workflow
+        from facepad.workflows.exhibits import Gallery
         from facepad.workflows.scoring import Scoring
 
-        paths, sources = list(dict.fromkeys(data or [])), list(dict.fromkeys(model or ["default"]))
-        names = _distinct([Path(source).stem for source in sources], sources)
+        names = distinct_names([Path(source).stem for source in sources], sources)
         models = {
             n: load(source, locator=locator, device=device.value)
             for n, source in zip(names, sources, strict=True)
         }
-        read = [read_dataset(path, layout, protocol) for path in paths]
-        names = _distinct([dataset.name for dataset in read], paths)
-        datasets = [replace(dataset, name=n) for n, dataset in zip(names, read, strict=True)]
-        files = (sample.path for dataset in datasets for sample in dataset.samples)
-        folder = prepare_folder(out, [*paths, *map(Path, sources), *files], force=force)
+        datasets = read_datasets(data, layout, protocol)
+        inputs += [*data, *map(Path, sources), *(s.path for d in datasets for s in d.samples)]
+        folder = prepare_folder(out, inputs, force=force)
         scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
-        runs = workflow.evaluate(models, datasets, rule, split.value, scoring)
-        galleries = workflow.galleries(runs, datasets, gallery) if gallery else []
-        summaries = write_report(runs, folder, galleries=galleries)
-    _print(summaries)
+        rule = thresholds[0] if thresholds and not files else target
+        runs = workflow.evaluate(models, datasets, rule, split.value, scoring, score_files)
+        shown = {workflow.name_of_split(dataset, split.value): dataset for dataset in datasets}
+        mistakes_of = Gallery(gallery, models, shown, faces.value) if gallery else None
+        sections = write_report(runs, folder, mistakes_of=mistakes_of, origin=origin)
+    else:
+        runs = runs_of_score_files(score_files)
+        folder = prepare_folder(out, inputs, with_scores=False, force=force)
+        sections = write_report(runs, folder, with_scores=False, origin=origin)
+    for section in sections:
+        _print(section)
     print(printable(f"Report: {out / 'report.html'}"))
 
 
-def _distinct(names: list[str], paths: Sequence[str | Path]) -> list[str]:
-    """Each short name, or the whole path where two share one."""
-    return [n if names.count(n) == 1 else str(p) for n, p in zip(names, paths, strict=True)]
+def _print(section: "Section") -> None:
+    from facepad.evaluation.comparison import FIGURES
+    from facepad.evaluation.wording import merged_notes, percent, points, points_range, tally
 
-
-def _print(summaries: Sequence["Summary"]) -> None:
-    from facepad.evaluation.wording import merged_notes, percent
-
-    for dataset in dict.fromkeys(summary.dataset for summary in summaries):
-        here = [summary for summary in summaries if summary.dataset == dataset]
-        live, attacks = here[0].bona_fide, sum(here[0].attacks.values())
-        print(printable(f"{dataset}: {live:,} bona fide and {attacks:,} attack presentations"))
-        titles = "APCER", "BPCER", "ACER", "HTER", "EER", "AUC"
-        print(*(f"{title:>7}" for title in titles), " THRESHOLD  SYSTEM")
-        for s in here:
-            rates = s.apcer_max, s.bpcer, s.acer, s.hter, s.eer, s.auc
-            cells = (f"{percent(rate):>7}" for rate in rates)
-            print(*cells, f"{s.threshold:>10.4g} ", printable(s.system))
-        print_notes(merged_notes(here))
-        print()
+    here = section.summaries
+    live, attacks = here[0].bona_fide, sum(here[0].attacks.values())
+    print(printable(f"{section.dataset}: {live:,} bona fide and {attacks:,} attack presentations"))
+    titles = "APCER", "BPCER", "ACER", "HTER", "EER", "AUC"
+    print(*(f"{title:>7}" for title in titles), " THRESHOLD  SYSTEM")
+    for s in here:
+        cells = (f"{percent(getattr(s, name)):>7}" for name in FIGURES)
+        print(*cells, f"{s.threshold:>10.4g} ", printable(s.system))
+    for d in section.differences:
+        gap = f"{points(d.figures['hter'])} points ({points_range(d.intervals.hter)})"
+        print(printable(f"HTER of {d.system} less {d.baseline}: {gap}. {tally(d)}"))
+    print_notes(merged_notes(here))
+    print()

@@ -4,7 +4,16 @@ import re
 from pathlib import Path
 from unicodedata import normalize
 
-from facepad.datasets.names import LABEL_HINT, label_of, one_spelling, some, split_of
+from facepad.datasets.names import (
+    LABEL_HINT,
+    PATH_COLUMNS,
+    SPECIES_COLUMNS,
+    SUBJECT_COLUMNS,
+    label_of,
+    one_spelling,
+    some,
+    split_of,
+)
 from facepad.datasets.sample import Dataset, Sample, Split
 from facepad.datasets.table import Table, read_table
 from facepad.runtime.arrays import Box
@@ -12,10 +21,10 @@ from facepad.runtime.arrays import Box
 _CORNERS = {"left": ("x1", "xmin"), "top": ("y1", "ymin")}
 _CORNERS |= {"right": ("x2", "xmax"), "bottom": ("y2", "ymax")}
 _COLUMNS: dict[str, tuple[str, ...]] = {
-    "path": ("file", "filename", "filepath", "image_path"),
+    "path": PATH_COLUMNS,
     "label": (),
-    "species": ("attack_type",),
-    "subject": ("subject_id",),
+    "species": SPECIES_COLUMNS,
+    "subject": SUBJECT_COLUMNS,
     "source": (),
     "split": (),
     "clip": (),
@@ -37,10 +46,10 @@ def read(path: Path, protocol: str) -> Dataset:
     splits: list[Split] = [""] * len(labels)
     if any(table.text("split")):
         splits = table.parsed("split", split_of, "give every row train, dev or test")
-    species, subjects, sources = (
-        one_spelling(table.text(name)) for name in ("species", "subject", "source")
+    species, subjects, sources, clips = (
+        one_spelling(table.text(name)) for name in ("species", "subject", "source", "clip")
     )
-    clips, boxes = table.text("clip"), _boxes(table)
+    boxes = _boxes(table)
     further = {n: one_spelling(cells) for n, cells in table.columns.items() if n not in _COLUMNS}
     samples = [
         Sample(

@@ -20,6 +20,11 @@ _SPLITS: dict[str, Split] = dict.fromkeys(("train", "training"), "train")
 _SPLITS.update(dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"))
 _SPLITS.update(dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"))
 
+PATH_COLUMNS = ("path", "file", "filename", "filepath", "image_path")
+SPECIES_COLUMNS = ("species", "attack_type")
+SUBJECT_COLUMNS = ("subject", "subject_id")
+"""What manifests and score files may call these columns."""
+
 LABEL_HINT = "use bona_fide (or real, live, genuine) and attack (or fake, spoof)"
 
 
@@ -38,14 +43,16 @@ def split_of(word: str) -> Split | None:
     return _SPLITS.get(plain(word))
 
 
+def folded(value: str) -> str:
+    """`value` without differences of case, spacing and Unicode form."""
+    return " ".join(normalize("NFKC", value).casefold().split())
+
+
 def one_spelling(values: Sequence[str]) -> list[str]:
-    """Give values that differ only in case, spacing or Unicode form the first one's spelling."""
+    """Give values that are the same once `folded` the first one's spelling."""
     first: dict[str, str] = {}
-    spelling = {
-        value: first.setdefault(" ".join(normalize("NFKC", value).casefold().split()), value)
-        for value in dict.fromkeys(values)
-    }
-    return [spelling[value] for value in values]
+    spelling = {value: first.setdefault(folded(value), value) for value in dict.fromkeys(values)}
+    return list(values) if len(first) == len(spelling) else [spelling[value] for value in values]
 
 
 def codes(values: Sequence[T]) -> tuple[NDArray[np.intp], list[T]]:

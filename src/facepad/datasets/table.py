@@ -29,6 +29,8 @@ class Table:
     path: Path
     columns: dict[str, list[str]]
     lines: Sequence[int]
+    titles: dict[str, str]
+    """What the file calls each column."""
 
     def text(self, name: str) -> list[str]:
         """One column's cells, all empty if the file has no such column."""
@@ -39,7 +41,8 @@ class Table:
         cells, values = self.text(name), {}
         for cell in dict.fromkeys(cells):
             if (value := parse(cell)) is None:
-                problem = f"unknown {name} {cell[:80]!r}" if cell else f"the {name} is empty"
+                title = self.titles.get(name, name).lower()
+                problem = f"unknown {title} {cell[:80]!r}" if cell else f"the {title} is empty"
                 raise self.error(cells.index(cell), f"{problem}; {hint}")
             values[cell] = value
         return [values[cell] for cell in cells]
@@ -49,13 +52,18 @@ class Table:
         return DataError(f"{self.path}, line {self.lines[row]}: {problem}")
 
 
-def read_table(path: Path, known: Mapping[str, Sequence[str]], required: Sequence[str]) -> Table:
-    """Read a CSV file. `known` maps each standard column name to the other names it may have."""
+def read_table(
+    path: Path, known: Mapping[str, Sequence[str]], required: Sequence[str], ranked: bool = False
+) -> Table:
+    """Read a CSV file. `known` maps each standard column name to the other names it may have.
+
+    Two names for one column are an error. If they are `ranked`, the later is a further column.
+    """
     standard = {plain(name): key for key, others in known.items() for name in (key, *others)}
     stream = _open(path)
     head = list(islice(stream, _HEADER_WITHIN_LINES))
     skipped, delimiter, header = _find_header(path, head, standard, required)
-    names = _column_names(path, header, standard)
+    names = _column_names(path, header, _preferred(standard, header) if ranked else standard)
     width, needed = len(names), max(names.index(name) for name in required) + 1
 
     cells: list[str] = []
@@ -84,7 +92,7 @@ def read_table(path: Path, known: Mapping[str, Sequence[str]], required: Sequenc
     columns = {
         name: list(map(str.strip, cells[at::width])) for at, name in enumerate(names) if name
     }
-    return Table(path, columns, lines)
+    return Table(path, columns, lines, dict(zip(names, map(str.strip, header), strict=False)))
 
 
 def _open(path: Path) -> io.TextIOWrapper:
@@ -121,6 +129,15 @@ def _find_header(
         f"{path} has no column named {' or '.join(sorted(missing))}; "
         f"it must be a CSV file whose header row holds {' and '.join(required)}"
     )
+
+
+def _preferred(standard: Mapping[str, str], header: list[str]) -> dict[str, str]:
+    """Of the names in `header` that stand for one column, only the first in `standard`."""
+    present, chosen = set(map(plain, header)), dict[str, str]()
+    for name, key in standard.items():
+        if name in present:
+            chosen.setdefault(key, name)
+    return {name: key for key, name in chosen.items()}
 
 
 def _column_names(path: Path, header: list[str], standard: Mapping[str, str]) -> list[str]:

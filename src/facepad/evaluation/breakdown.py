@@ -5,8 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from facepad.datasets.names import codes
-from facepad.evaluation.score_file import THRESHOLD
-from facepad.evaluation.scores import CLIP, FRAME, KEY, REASON, SPECIES, SUBJECT, VIDEO, Scores
+from facepad.evaluation.scores import (
+    CLIP,
+    FRAME,
+    KEY,
+    REASON,
+    SPECIES,
+    SUBJECT,
+    THRESHOLD,
+    VIDEO,
+    Scores,
+)
 
 MAX_GROUPS = 100
 _NOT_PROPERTIES = {KEY, SPECIES, CLIP, VIDEO, FRAME, REASON, THRESHOLD}

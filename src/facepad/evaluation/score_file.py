@@ -9,27 +9,44 @@ from itertools import repeat
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from facepad.datasets.names import label_of, one_spelling, plain
+from facepad.datasets.names import (
+    LABEL_HINT,
+    PATH_COLUMNS,
+    SPECIES_COLUMNS,
+    SUBJECT_COLUMNS,
+    label_of,
+    one_spelling,
+    plain,
+)
 from facepad.datasets.table import Table, read_table
 from facepad.evaluation.scores import (
     CLIP,
+    DATASET,
     FRAME,
     KEY,
     REASON,
     SOURCE,
     SPECIES,
+    SPLIT,
     SUBJECT,
+    SYSTEM,
+    THRESHOLD,
     VIDEO,
     Run,
     Scores,
 )
 from facepad.runtime.arrays import Floats
 
-SYSTEM, DATASET, THRESHOLD, SPLIT = "system", "dataset", "threshold", "split"
 _BOB = (SUBJECT, KEY, "is_bonafide", SPECIES, "score")
 _OURS = (VIDEO, FRAME, SOURCE, CLIP, REASON, SYSTEM, DATASET, THRESHOLD, SPLIT)
+_LAST = (SYSTEM, DATASET, THRESHOLD)
+_ATTACK_SCORE = ("attack_score", "spoof_score")
 _KNOWN: dict[str, tuple[str, ...]] = dict.fromkeys(_BOB + _OURS, ())
+_KNOWN |= {SUBJECT: SUBJECT_COLUMNS, KEY: PATH_COLUMNS, SPECIES: SPECIES_COLUMNS}
+_KNOWN |= {"is_bonafide": ("label",), "score": ("live_score", *_ATTACK_SCORE)}
+_CASE_MATTERS = (KEY, VIDEO, FRAME, THRESHOLD)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NO_RESPONSE = {"", "na", "n/a", "#n/a", "none", "null"}
 # A spreadsheet would run such a cell as a formula. Leading apostrophes keep escaping reversible.
@@ -45,7 +62,7 @@ def scores_as_csv(runs: Sequence[Run], dev: bool = False) -> bytes:
     """The test scores of `runs`, or their dev scores, with bob.pad's five columns first."""
     chosen = [(run, scores) for run in runs if (scores := run.dev if dev else run.scores)]
     used = (name for _, s in chosen for name, cells in s.columns.items() if any(cells))
-    names = list(dict.fromkeys([*_BOB, *used, SYSTEM, DATASET, THRESHOLD]))
+    names = list(dict.fromkeys([*_BOB, *(name for name in used if name not in _LAST), *_LAST]))
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_as_text, names))
@@ -53,6 +70,8 @@ def scores_as_csv(runs: Sequence[Run], dev: bool = False) -> bytes:
         made = {
             "is_bonafide": scores.is_live.tolist(),
             "score": scores.score.tolist(),
+            # bob.pad merges rows by this column, and loses those where it is empty.
+            VIDEO: map(_as_text, scores.files),
             SYSTEM: repeat(_as_text(run.system)),
             DATASET: repeat(_as_text(run.dataset)),
             THRESHOLD: repeat(run.threshold),
@@ -70,24 +89,48 @@ def _from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def read_scores(path: Path) -> Scores:
-    """Read every row. Only `is_bonafide` and `score` are required."""
-    table = read_table(path, _KNOWN, required=("is_bonafide", "score"))
-    is_live = np.array(table.parsed("is_bonafide", _truth, "use True or False"))
+def read_scores(
+    path: Path, higher_is_attack: bool | None = None, needs_labels: bool = True
+) -> Scores:
+    """Read every row. Only the score and its class are required.
+
+    `higher_is_attack` is for a file that does not say which way its scores run.
+    """
+    required = ("is_bonafide" if needs_labels else KEY, "score")
+    table = read_table(path, _KNOWN, required, ranked=True)
     columns = {
         _from_text(name): list(map(_from_text, cells)) if "'" in "".join(cells) else cells
         for name, cells in table.columns.items()
         if name not in ("is_bonafide", "score")
     }
-    if SPECIES in columns:
-        columns[SPECIES] = one_spelling(columns[SPECIES])
+    columns |= {n: one_spelling(cells) for n, cells in columns.items() if n not in _CASE_MATTERS}
     if THRESHOLD in columns:
         table.parsed(THRESHOLD, _number, "use a number")
-    return Scores(is_live, _scores(table), columns)
+    stated = _stated_direction(table)
+    direction = higher_is_attack if stated is None else stated
+    values, labelled = _scores(table), "is_bonafide" in table.columns
+    is_live = _classes(table) if labelled else np.zeros(values.size, bool)
+    score = -values if direction else values
+    return Scores(is_live, score, columns, (), direction, labelled)
+
+
+def _stated_direction(table: Table) -> bool | None:
+    """Whether higher means attack, if the column's name says or facepad wrote the file."""
+    if (title := plain(table.titles["score"])) != "score":
+        return title in map(plain, _ATTACK_SCORE)
+    titles = tuple(table.titles.values())
+    return False if (titles[: len(_BOB)], titles[-len(_LAST) :]) == (_BOB, _LAST) else None
+
+
+def _classes(table: Table) -> NDArray[np.bool_]:
+    if plain(table.titles["is_bonafide"]) != "label":
+        return np.array(table.parsed("is_bonafide", _truth, "use True or False"))
+    hint = f"{LABEL_HINT}, or call the column is_bonafide if 1 or True means bona fide"
+    return np.isin(table.parsed("is_bonafide", label_of, hint), "bona_fide")
 
 
 def recorded_threshold(scores: Scores) -> float | None:
-    """The threshold in the file's own column, if all of these rows give the same one."""
+    """The threshold in the file's own column and on its scale, if all these rows agree."""
     cells = set(scores.text(THRESHOLD))
     value = _number(cells.pop()) if len(cells) == 1 else None
     return None if value is None or math.isnan(value) else value

@@ -1,7 +1,8 @@
 """One system's scores on one set of presentations."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -18,6 +19,7 @@ MAX_RUNS = 100
 
 KEY, SPECIES, SUBJECT, SOURCE = "test_label", "attack_type", "claimed_id", "source"
 CLIP, VIDEO, FRAME, REASON = "clip", "video_key", "frame_id", "reason"
+SYSTEM, DATASET, THRESHOLD, SPLIT = "system", "dataset", "threshold", "split"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +31,41 @@ class Scores:
     columns: dict[str, list[str]] = field(default_factory=dict)
     """Text columns, under their names in a score file."""
     notes: Sequence[str] = ()
+    negated: bool | None = False
+    """The system scores attacks higher, so `score` holds the negatives of its own numbers.
+    None if nobody said, and higher is taken for bona fide."""
+    labelled: bool = True
+    """False until a data set gives `is_live`, for a score file that does not."""
 
     def text(self, name: str) -> list[str]:
         """One column's cells, all empty if there is no such column."""
         return self.columns.get(name) or [""] * self.score.size
 
+    @property
+    def files(self) -> list[str]:
+        """The name of the picture or video that each row is from."""
+        return [video or key for video, key in zip(self.text(VIDEO), self.text(KEY), strict=True)]
+
     def take(self, rows: Sequence[int]) -> Self:
-        """Only `rows`, which are in rising order."""
-        if len(rows) == self.score.size:
+        """Only `rows`, in their order."""
+        at = np.asarray(rows, np.intp)
+        if np.array_equal(at, np.arange(self.score.size)):
             return self
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
-        return type(self)(self.is_live[list(rows)], self.score[list(rows)], columns)
+        return replace(self, is_live=self.is_live[at], score=self.score[at], columns=columns)
+
+    def threshold_from_own(self, value: float) -> float:
+        """The system's own threshold, for `score`. Where attacks are higher, a tie is one."""
+        return math.nextafter(-value, math.inf) if self.negated else value
+
+    def own_threshold(self, threshold: float) -> float:
+        """The reverse of `threshold_from_own`."""
+        return 0.0 - math.nextafter(threshold, -math.inf) if self.negated else threshold
+
+    @property
+    def own_score(self) -> Floats:
+        """The scores as the system gave them."""
+        return -self.score if self.negated else self.score
 
     @cached_property
     def species_rows(self) -> dict[str, NDArray[np.intp]]:

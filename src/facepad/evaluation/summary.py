@@ -1,7 +1,7 @@
 """Every figure of one run: the content of metrics.json and of the report."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ _FEW_GROUPS = 20
 class Summary(ErrorRates):
     """The rates at the threshold, and the rest. A figure that the data cannot support is None."""
 
+    higher_is_attack: bool
+    """If so, a score equal to `threshold` or above it is an attack."""
     eer: float
     auc: float
     bpcer_at_apcer: dict[str, float | None]
@@ -49,15 +51,18 @@ def summarise(run: Run) -> Summary:
     scores = run.scores
     live, attacks = scores.live, scores.attacks
     curve = det_curve(live, attacks)
-    unit, group = _groups(scores)
-    attack_groups = {name: group[rows] for name, rows in scores.species_rows.items()}
+    unit, group = groups_of(scores)
     fewest, reasons = min(s.size for s in attacks.values()), scores.text(REASON)
     unanswered = np.flatnonzero(np.isnan(scores.score)).tolist()
     notes = [*run.notes, *scores.notes, *_size_notes(scores, unit, group), *_repeat_notes(scores)]
+    notes += _range_notes(run)
     if curve.auc() < 0.5 and np.isnan(live).mean() < 0.5:
-        notes.append("Attacks score higher than bona fide here. Higher must mean bona fide.")
+        advice = " If higher means attack, pass --higher-is-attack." * (scores.negated is None)
+        notes.append(f"These scores rank attacks as more live than bona fide faces.{advice}")
+    rates = error_rates(live, attacks, run.threshold)
     return Summary(
-        **vars(error_rates(live, attacks, run.threshold)),
+        **vars(replace(rates, threshold=scores.own_threshold(run.threshold))),
+        higher_is_attack=bool(scores.negated),
         eer=curve.eer(),
         auc=curve.auc(),
         bpcer_at_apcer={
@@ -66,9 +71,7 @@ def summarise(run: Run) -> Summary:
         apcer_at_bpcer={
             str(t): curve.apcer_at_bpcer(t) if enough_for(t, live.size) else None for t in TARGETS
         },
-        intervals=confidence_intervals(
-            live, attacks, run.threshold, group[scores.is_live], attack_groups
-        ),
+        intervals=confidence_intervals(live, attacks, run.threshold, *by_class(scores, group)),
         resampled=unit,
         system=run.system,
         dataset=run.dataset,
@@ -81,7 +84,14 @@ def summarise(run: Run) -> Summary:
     )
 
 
-def _groups(scores: Scores) -> tuple[str, NDArray[np.intp]]:
+def by_class(
+    scores: Scores, values: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], dict[str, NDArray[np.intp]]]:
+    """One value a row, arranged as `scores.live` and `scores.attacks` are."""
+    return values[scores.is_live], {name: values[at] for name, at in scores.species_rows.items()}
+
+
+def groups_of(scores: Scores) -> tuple[str, NDArray[np.intp]]:
     """Number the rows by the widest unit that each class has at least two of.
 
     A row that lacks the unit falls back on its clip, and then stands alone under its own
@@ -119,10 +129,23 @@ def _size_notes(scores: Scores, unit: str, group: NDArray[np.intp]) -> list[str]
         ]
     sizes = {name: np.count_nonzero(np.bincount(group[rows])) for name, rows in classes.items()}
     if few := [f"{size} for {name}" for name, size in sizes.items() if size < _FEW_GROUPS]:
-        notes.append(f"Too few {unit} for a dependable interval: {some(few, 6)}.")
+        notes.append(f"The intervals are wide because there are few {unit}: {some(few, 6)}.")
     if alone := np.count_nonzero(group < group.size):
         notes.append(f"Presentations of no known subject or clip, each resampled alone: {alone:,}.")
     return notes
+
+
+def _range_notes(run: Run) -> list[str]:
+    scores = run.scores
+    known = scores.score[~np.isnan(scores.score)]
+    if not known.size or known.min() <= run.threshold <= known.max():
+        return []
+    low, high = np.nanmin(scores.own_score), np.nanmax(scores.own_score)
+    effect = "accepts" if run.threshold < known.min() else "rejects"
+    return [
+        f"The threshold, {scores.own_threshold(run.threshold):.6g}, is outside the scores "
+        f"({low:.6g} to {high:.6g}) and {effect} them all. Check that it is on their scale."
+    ]
 
 
 def _repeat_notes(scores: Scores) -> list[str]:

@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from facepad.evaluation.summary import Summary
+
+if TYPE_CHECKING:
+    from facepad.evaluation.comparison import Difference
 
 
 def percent(rate: float | None) -> str:
@@ -20,6 +24,26 @@ def percent_range(interval: tuple[float, float] | None) -> str:
     if interval is None:
         return "no interval"
     return "\N{EN DASH}".join(percent(end).removesuffix("%") for end in interval)
+
+
+def points(difference: float) -> str:
+    """A difference of two rates, in percentage points with its sign."""
+    sign = "+" if difference > 0 else "\N{MINUS SIGN}" if difference < 0 else ""
+    return sign + percent(round(abs(difference), 12)).removesuffix("%")
+
+
+def points_range(interval: tuple[float, float] | None) -> str:
+    """The confidence interval of a difference."""
+    return "no interval" if interval is None else " to ".join(map(points, interval))
+
+
+def tally(difference: "Difference") -> str:
+    """For how many subjects, or other groups, a system is the better of two."""
+    chance = "< 0.001" if difference.p_value < 0.001 else f"= {difference.p_value:.2g}"
+    return (
+        f"{difference.system} does better than {difference.baseline} on {difference.better:,} "
+        f"{difference.resampled} and worse on {difference.worse:,} (sign test, p {chance})."
+    )
 
 
 def merged_notes(summaries: Sequence[Summary]) -> list[str]:

@@ -8,8 +8,14 @@ plain array stands for one species. Rates are fractions.
 """
 
 from facepad.metrics.curve import Curve, apcer_at_bpcer, auc, bpcer_at_apcer, det_curve, eer
-from facepad.metrics.intervals import Intervals, confidence_intervals, enough_for, wilson_interval
+from facepad.metrics.intervals import (
+    Intervals,
+    confidence_intervals,
+    difference_intervals,
+    enough_for,
+)
 from facepad.metrics.rates import ErrorRates, error_rates
+from facepad.metrics.resampling import resample
 
 __all__ = [
     "Curve",
@@ -20,8 +26,9 @@ __all__ = [
     "bpcer_at_apcer",
     "confidence_intervals",
     "det_curve",
+    "difference_intervals",
     "eer",
     "enough_for",
     "error_rates",
-    "wilson_interval",
+    "resample",
 ]

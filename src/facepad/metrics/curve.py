@@ -80,8 +80,10 @@ def _rate(target: float) -> float:
 def area(apcer: Floats, bpcer: Floats) -> Floats:
     """The area under the ROC curve, from rates at rising thresholds along the last axis."""
     edge = [(0, 0)] * (apcer.ndim - 1) + [(1, 0)]
-    x, y = np.pad(apcer, edge, constant_values=1), np.pad(1 - bpcer, edge, constant_values=1)
-    return np.asarray(np.abs(np.trapezoid(y, x)))
+    x, y = np.pad(apcer, edge, constant_values=1), np.pad(bpcer, edge, constant_values=0)
+    # The two add up to 1 but for rounding, so their ratio is exact where either is nothing.
+    under, over = np.abs(np.trapezoid(1 - y, x)), np.abs(np.trapezoid(y, x))
+    return np.asarray(under / (under + over))
 
 
 def det_curve(live: ArrayLike, attacks: Attacks) -> Curve:

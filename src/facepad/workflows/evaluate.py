@@ -3,23 +3,15 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice
-
-from msgspec import structs
 
 from facepad.datasets import Dataset, Sample, Split, with_dev_split
-from facepad.evaluation.gallery import Mistake, worst_mistakes
-from facepad.evaluation.scores import FRAME, KEY, Run, Scores
+from facepad.evaluation.scores import Run, Scores
 from facepad.evaluation.target import Target
-from facepad.media.discovery import is_video
-from facepad.media.pictures import read_picture
-from facepad.media.video import sample_frames
-from facepad.model.card import Threshold
 from facepad.model.pipeline import Model
-from facepad.runtime.arrays import Pixels
 from facepad.runtime.errors import DataError
-from facepad.workflows.scoring import Scoring
+from facepad.workflows.judge_scores import ScoreFile, as_runs
+from facepad.workflows.scores_on_data import Plan, entries_on_data
+from facepad.workflows.scoring import Scoring, at_threshold
 
 
 def evaluate(
@@ -28,21 +20,26 @@ def evaluate(
     rule: Target | float | None = None,
     split: Split = "test",
     scoring: Scoring | None = None,
+    score_files: Sequence[ScoreFile] = (),
 ) -> list[Run]:
-    """Score each named model on each data set. Without a `rule`, it keeps its own threshold."""
-    if isinstance(rule, float) and not 0 <= rule <= 1:
+    """Judge each named model and each score file on each data set.
+
+    Without a `rule`, a model keeps its own threshold.
+    """
+    if models and isinstance(rule, float) and not 0 <= rule <= 1:
         raise DataError(f"a model's scores run from 0 to 1, so {rule:g} is no threshold for it")
     plans = [_plan(dataset, rule, split) for dataset in datasets]
-    return [
-        _run(name, model, dataset, test, rule, scoring or Scoring())
-        for dataset, test in plans
-        for name, model in models.items()
-    ]
+    # Score files come first, so that a fault in one costs no long run.
+    taken = [(name, dataset.name) for name in models for dataset, _ in plans]
+    theirs = as_runs(entries_on_data(score_files, plans), taken)
+    runs = []
+    for dataset, test in plans:
+        runs += [_run(n, m, dataset, test, rule, scoring or Scoring()) for n, m in models.items()]
+        runs += [run for run in theirs if run.dataset == dataset.name]
+    return runs
 
 
-def _plan(
-    dataset: Dataset, rule: Target | float | None, split: Split
-) -> tuple[Dataset, list[Sample]]:
+def _plan(dataset: Dataset, rule: Target | float | None, split: Split) -> Plan:
     """The samples to report on. Without splits they are all, less any that fix the threshold."""
     has_splits = not dataset.split("")
     if split != "test" and (isinstance(rule, Target) or not has_splits):
@@ -53,8 +50,13 @@ def _plan(
     if not test:
         raise DataError(f"{dataset.name} has no {split} split; name another with --split")
     if split != "test":
-        dataset = replace(dataset, name=f"{dataset.name} ({split} split)")
+        dataset = replace(dataset, name=name_of_split(dataset, split))
     return dataset, test
+
+
+def name_of_split(dataset: Dataset, split: Split) -> str:
+    """What a report calls the data."""
+    return dataset.name if split == "test" else f"{dataset.name} ({split} split)"
 
 
 def _run(
@@ -68,9 +70,7 @@ def _run(
     notes, task = list(dataset.notes), f"{name} on {dataset.name}"
 
     def test_at(threshold: float) -> Scores:
-        # Whether a doubtful input is an attack or undecided can depend on the threshold.
-        moved = structs.replace(model, thresholds={"normal": Threshold(threshold, "", "")})
-        return scoring.score(moved, dataset, samples, task)
+        return scoring.score(at_threshold(model, threshold), dataset, samples, task)
 
     if isinstance(rule, Target):
         dev = scoring.score(model, dataset, dataset.split("dev"), f"{task}, dev")
@@ -82,23 +82,6 @@ def _run(
         notes.append("The threshold was fixed on these same files, so this is no test of it.")
     origin = f"the model's own ({own.target}; data: {own.data})"
     return Run(name, dataset.name, test_at(own.value), own.value, origin, notes=notes)
-
-
-def galleries(runs: Sequence[Run], datasets: Sequence[Dataset], count: int) -> list[list[Mistake]]:
-    """The worst errors of each of the runs that `evaluate` gave for `datasets`."""
-    each = len(runs) // len(datasets)
-    return [
-        worst_mistakes(run, count, partial(_picture, datasets[at // each], run))
-        for at, run in enumerate(runs)
-    ]
-
-
-def _picture(dataset: Dataset, run: Run, row: int) -> Pixels:
-    """The picture, the frame that was scored, or a clip's first frame."""
-    path = dataset.root / run.scores.text(KEY)[row]
-    if not is_video(path):
-        return read_picture(path)
-    return next(islice(sample_frames(path, None), int(run.scores.text(FRAME)[row] or 0), None)).rgb
 
 
 def fingerprint(samples: Sequence[Sample]) -> str:

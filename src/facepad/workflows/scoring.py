@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from facepad.datasets import Dataset, Sample
 from facepad.datasets.names import some
@@ -16,6 +17,7 @@ from facepad.evaluation.score_file import free_name
 from facepad.evaluation.scores import Scores
 from facepad.media.discovery import is_video
 from facepad.media.video import sample_frames
+from facepad.model.card import Threshold
 from facepad.model.pipeline import FacePolicy, Model
 from facepad.model.results import Result, summarise
 from facepad.runtime.arrays import Box
@@ -26,7 +28,9 @@ from facepad.runtime.progress import Track, untracked
 UNREADABLE = "unreadable"
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
+    """What a system made of one file, or of one frame."""
+
     score: float
     reason: str = ""
     frame: str = ""
@@ -52,12 +56,17 @@ class Scoring:
         results = map_in_order(job, tasks, self.threads, self.scheduler)
         found = list(self.track(results, description, len(samples)))
         repeated = [sample for sample, rows in zip(samples, found, strict=True) for _ in rows]
-        return _as_scores(dataset, repeated, [row for rows in found for row in rows])
+        return as_scores(dataset, repeated, [row for rows in found for row in rows])
+
+
+def at_threshold(model: Model, threshold: float) -> Model:
+    """Whether a doubtful input is an attack or undecided can depend on the threshold."""
+    return replace(model, thresholds={"normal": Threshold(threshold, "", "")})
 
 
 def _score_file(
     model: Model, faces: FacePolicy, per_frame: bool, task: tuple[Path, Box | None]
-) -> list[_Row]:
+) -> list[Row]:
     path, box = task
     try:
         if not (per_frame and is_video(path)):
@@ -69,14 +78,15 @@ def _score_file(
             for number, found in enumerate(judged)
         ]
     except InputError as error:
-        return [_Row(math.nan, UNREADABLE, fault=str(error))]
+        return [Row(math.nan, UNREADABLE, fault=str(error))]
 
 
-def _row(result: Result, frame: str = "") -> _Row:
-    return _Row(math.nan if result.score is None else result.score, " ".join(result.reasons), frame)
+def _row(result: Result, frame: str = "") -> Row:
+    return Row(math.nan if result.score is None else result.score, " ".join(result.reasons), frame)
 
 
-def _as_scores(dataset: Dataset, samples: list[Sample], rows: list[_Row]) -> Scores:
+def as_scores(dataset: Dataset, samples: list[Sample], rows: list[Row]) -> Scores:
+    """Each row with all that the data set knows of its sample."""
     keys = [dataset.key(sample) for sample in samples]
     faults = [f"{key} ({row.fault})" for key, row in zip(keys, rows, strict=True) if row.fault]
     if len(faults) == len(rows):
