@@ -125,6 +125,11 @@ def test_a_threshold_outside_the_scores_is_pointed_out(threshold, effect):
     )
 
 
+def test_a_few_clips_do_not_displace_sources():
+    rows = "".join(f"{n % 2},0.{n % 2 * 9},camera {n % 3},{'v' * (n == 0)}\n" for n in range(12))
+    assert summarise(*runs("is_bonafide,score,source,clip\n" + rows)).resampled == "sources"
+
+
 def test_the_report_says_when_and_how_it_was_made(command):
     command("evaluate", "--scores", "test.csv", "--out", "my report")
     made = json.loads(Path("my report/metrics.json").read_text())["made"]

@@ -99,6 +99,8 @@ def groups_of(scores: Scores) -> tuple[str, NDArray[np.intp]]:
     """
     clips = [clip or video for clip, video in zip(*map(scores.text, (CLIP, VIDEO)), strict=True)]
     units = {"subjects": scores.text(SUBJECT), "clips": clips, "sources": scores.text(SOURCE)}
+    if not all(clips):  # A few videos among pictures must not leave each picture on its own.
+        units["clips"] = units.pop("clips")
     named = {unit: _numbered(cells) for unit, cells in units.items() if any(cells)}
     size = scores.score.size
     alone = np.arange(size)
