@@ -8,9 +8,13 @@ from facepad.runtime.errors import FacepadError, InputError, ModelFileError
 if TYPE_CHECKING:
     from facepad import features
     from facepad.media.pictures import read_picture
+    from facepad.methods.foreign.feature import from_feature
+    from facepad.methods.foreign.network import from_onnx
+    from facepad.methods.foreign.wrapping import average, from_function
     from facepad.model.loading import check, load
     from facepad.model.pipeline import Model
     from facepad.model.results import ClipResult, FaceResult, Failure, Result
+    from facepad.runtime.part import Part
     from facepad.temporal.stream import Stream
 
 __all__ = [
@@ -21,10 +25,15 @@ __all__ = [
     "InputError",
     "Model",
     "ModelFileError",
+    "Part",
     "Result",
     "Stream",
+    "average",
     "check",
     "features",
+    "from_feature",
+    "from_function",
+    "from_onnx",
     "load",
     "read_picture",
 ]
@@ -35,9 +44,14 @@ _HOMES = {
     "FaceResult": "model.results",
     "Failure": "model.results",
     "Model": "model.pipeline",
+    "Part": "runtime.part",
     "Result": "model.results",
     "Stream": "temporal.stream",
+    "average": "methods.foreign.wrapping",
     "check": "model.loading",
+    "from_feature": "methods.foreign.feature",
+    "from_function": "methods.foreign.wrapping",
+    "from_onnx": "methods.foreign.network",
     "load": "model.loading",
     "read_picture": "media.pictures",
 }

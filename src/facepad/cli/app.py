@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import warnings
+from importlib import import_module
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -11,6 +12,7 @@ import typer
 
 from facepad.cli.calibrate import calibrate
 from facepad.cli.check import check
+from facepad.cli.cross_test import cross_test
 from facepad.cli.evaluate import evaluate
 from facepad.cli.info import info
 from facepad.cli.record import record
@@ -34,6 +36,7 @@ app.command()(record)
 app.command()(train)
 app.command()(evaluate)
 app.command()(calibrate)
+app.command()(cross_test)
 app.command()(reproduce)
 app.command()(info)
 
@@ -51,8 +54,17 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
+    modules: Annotated[
+        list[str] | None,
+        typer.Option("--import", metavar="MODULE", help="First import a model's own parts."),
+    ] = None,
 ) -> None:
     """Tell a live face from a photo or screen held up to an ordinary camera."""
+    for module in modules or ():
+        try:
+            import_module(module)
+        except ImportError as error:
+            raise FacepadError(f"{error}; install it, or add its folder to PYTHONPATH") from error
 
 
 def _unwind(number: int, _: object) -> None:

@@ -72,6 +72,10 @@ def evaluate(
     layout: LayoutOption = None,
     protocol: ProtocolOption = None,
     split: Annotated[Split, typer.Option(help="The split to report on.")] = Split.test,
+    trained_on: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATA", help="Note the files and subjects that this data shares."),
+    ] = None,
     faces: FacesOption = Faces.all,
     per_frame: PerFrameOption = False,
     gallery: Annotated[
@@ -99,8 +103,10 @@ def evaluate(
     if not files and (not data or higher_is_attack is not None):
         raise InputError("name DATA, --scores FILE or both; --higher-is-attack is for --scores")
     sources = list(dict.fromkeys(model or ([] if files else ["default"])))
-    if not data and (model or layout or protocol or gallery or split != Split.test):
-        raise InputError("--model, --layout, --protocol, --split and --gallery need DATA")
+    if not data and (model or layout or protocol or gallery or trained_on or split != Split.test):
+        raise InputError(
+            "--model, --layout, --protocol, --split, --gallery and --trained-on need DATA"
+        )
     if not sources and (per_frame or locator or scheduler or faces != Faces.all):
         raise InputError("--faces, --per-frame, --locator and --scheduler need a --model")
     require("fit")
@@ -127,11 +133,17 @@ def evaluate(
             for n, source in zip(names, sources, strict=True)
         }
         datasets = read_datasets(data, layout, protocol)
-        inputs += [*data, *map(Path, sources), *(s.path for d in datasets for s in d.samples)]
+        learnt = read_datasets(trained_on or [], None, None)
+        inputs += [
+            *data,
+            *(trained_on or []),
+            *map(Path, sources),
+            *(s.path for d in datasets for s in d.samples),
+        ]
         folder = prepare_folder(out, inputs, force=force)
         scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
         rule = thresholds[0] if thresholds and not files else target
-        runs = workflow.evaluate(models, datasets, rule, split.value, scoring, score_files)
+        runs = workflow.evaluate(models, datasets, rule, split.value, scoring, score_files, learnt)
         shown = {workflow.name_of_split(dataset, split.value): dataset for dataset in datasets}
         mistakes_of = Gallery(gallery, models, shown, faces.value) if gallery else None
         sections = write_report(runs, folder, mistakes_of=mistakes_of, origin=origin)

@@ -20,6 +20,7 @@ def info(
     card = loaded.card
     if as_json:
         fields = msgspec.structs.asdict(card) | {"thresholds": loaded.thresholds}
+        del fields["trained_on"], fields["calibrated_on"]
         print(msgspec.json.encode(fields | {"threshold": loaded.threshold}).decode())
         return
     sections = {

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from facepad.datasets import Dataset
+from msgspec import structs
+
+from facepad.datasets import Dataset, Sample
+from facepad.datasets.marks import marks_of
 from facepad.faces.finding import Locate
 from facepad.faces.yunet import YuNet, load_yunet
 from facepad.methods.settings import MethodSettings
@@ -45,8 +48,12 @@ class Lineage:
         terms: Iterable[str] = (),
         measured: Iterable[Measurement] = (),
         notes: Iterable[str] = (),
+        files: Iterable[Sample] = (),
     ) -> Card:
-        """The card of a model fitted to the data set named `data`, one face for each of `live`."""
+        """The card of a model fitted to the data set named `data`, one face for each of `live`.
+
+        Of `files`, all but a test split are taken to have trained or tuned it.
+        """
         old = self._inherited()
         of_locator = [_YUNET_TERMS] if isinstance(self.locator, YuNet) else []
         return Card(
@@ -56,7 +63,15 @@ class Lineage:
             tuple(dict.fromkeys((*old.terms, *of_locator, f"The terms of {data}.", *terms))),
             (*old.measured, *measured),
             (*old.notes, *notes),
+            marks_of((one for one in files if one.split != "test"), old.trained_on),
+            old.calibrated_on,
         )
+
+    def card_of_foreign(self, name: str, method: str, terms: Iterable[str]) -> Card:
+        """The card of a model that somebody else trained."""
+        old = self._inherited()
+        of_locator = [_YUNET_TERMS] if isinstance(self.locator, YuNet) else []
+        return Card(name, method, old.training_data, (*terms, *old.terms, *of_locator))
 
     def _inherited(self) -> Card:
         if self.base is None:
@@ -66,7 +81,7 @@ class Lineage:
             measured = (
                 Measurement(f"{m.data} (the base, {old.name})", m.rates) for m in old.measured
             )
-            return Card("", "", old.training_data, old.terms, tuple(measured), old.notes)
+            return structs.replace(old, measured=tuple(measured))
         sources = tuple(f"through the locator of {old.name}, {line}" for line in old.training_data)
         why = f"It holds the face locator of {old.name}, and so has that model's terms."
         return Card("", "", sources, (*old.terms, why))

@@ -34,3 +34,6 @@ class Card(Struct, frozen=True):
     terms: tuple[str, ...] = ()
     measured: tuple[Measurement, ...] = ()
     notes: tuple[str, ...] = ()
+    trained_on: bytes = b""
+    calibrated_on: bytes = b""
+    """Marks of files, as `datasets/marks.py` makes them."""

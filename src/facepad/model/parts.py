@@ -6,10 +6,10 @@ from functools import cache
 
 from msgspec.structs import astuple
 
-from facepad.classifiers import fusion, linear, neighbours, svm
-from facepad.faces import aligned, crops, locator, patches, surroundings, yunet
+from facepad.classifiers import fusion, linear, neighbours, outputs, svm
+from facepad.faces import aligned, box_crop, crops, locator, patches, surroundings, yunet
 from facepad.faces.finding import Locate
-from facepad.features import baselines, lbp
+from facepad.features import baselines, foreign, lbp
 from facepad.features.feature import Crop, Extractor
 from facepad.runtime.errors import ModelFileError
 from facepad.runtime.part import Part
@@ -17,6 +17,7 @@ from facepad.runtime.part import Part
 # Importing these makes facepad's own parts known.
 _LOCATORS_AND_CROPS = locator, yunet, crops, surroundings, patches, aligned
 _EXTRACTORS_AND_CLASSIFIERS = lbp, baselines, linear, svm, neighbours
+_OTHER_PEOPLES = box_crop, foreign, outputs
 
 STAGES: dict[type, str] = {
     Locate: "__call__",

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from facepad.datasets import Dataset, with_dev_split
+from facepad.datasets.marks import marks_of
 from facepad.evaluation.target import Target
 from facepad.evaluation.wording import percent
 from facepad.metrics import ErrorRates, error_rates
 from facepad.model.card import Measurement, Strictness, Threshold
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import DataError
-from facepad.workflows.evaluate import fingerprint
+from facepad.workflows.evaluate import seen_notes
 from facepad.workflows.scoring import Scoring
 
 _EARLIER = " (before calibration)"
@@ -49,7 +50,7 @@ def calibrate(
 
     data = (
         f"{dataset.name}{', dev split' if samples[0].split else ''}, {dev.is_live.sum():,} bona "
-        f"fide and {(~dev.is_live).sum():,} attacks, {fingerprint(samples)}"
+        f"fide and {(~dev.is_live).sum():,} attacks"
     )
     # Another strictness stays only while it is on the side of the new threshold that it names.
     thresholds: dict[Strictness, Threshold] = {
@@ -64,8 +65,9 @@ def calibrate(
     )
     rates = {"APCER": after.apcer_max, "BPCER": after.bpcer}
     measured = (*earlier, Measurement(f"development figure on {data}", rates))
-    calibrated = replace(model, thresholds=thresholds, card=replace(model.card, measured=measured))
-    return Calibration(calibrated, before, after, [*dataset.notes, *dev.notes])
+    card = replace(model.card, measured=measured, calibrated_on=marks_of(samples))
+    notes = [*dataset.notes, *dev.notes, *seen_notes(model, dataset, samples)]
+    return Calibration(replace(model, thresholds=thresholds, card=card), before, after, notes)
 
 
 def _refuse_worse(before: ErrorRates, after: ErrorRates, target: Target) -> None:

@@ -112,6 +112,7 @@ def adapt(
             "adapt",
             dataset.name,
             training.live[~training.simulated].tolist(),
+            files=samples,
             measured=[measurement(held_out, after.rates)],
             notes=[f"Adapted from {base.card.name}. Running it needs the 'fit' extra.", *notes],
         )

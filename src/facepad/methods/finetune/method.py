@@ -51,6 +51,7 @@ def fit(data: Dataset, settings: Settings) -> Model:
         "finetune",
         data.name,
         [example.live for example in examples],
+        files=data.samples,
         terms=[f"The terms of the backbone {net.backbone}." for net in (of_scene, of_texture)],
         notes=(f"{of_scene.steps} steps with the seed {run.seed}.", *data.notes),
     )

@@ -70,6 +70,7 @@ class Job:
             is_live([*train, *dev]).tolist(),
             terms=[*(f"The terms of the backbone {net.backbone}." for net in nets), _DLIB_TERMS],
             measured=[measured],
+            files=data.samples,
             notes=[*(net.schedule for net in nets), f"Chosen: {fitted.chosen}.", *data.notes],
         )
         tell_card(card, self.settings)

@@ -1,0 +1,108 @@
+"""`facepad cross-test`."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from facepad.cli.common import (
+    Faces,
+    FacesOption,
+    ForceOption,
+    SchedulerOption,
+    ThreadsOption,
+    printable,
+    track,
+)
+from facepad.cli.data_options import (
+    PerFrameOption,
+    TargetApcerOption,
+    TargetBpcerOption,
+    chosen_target,
+    print_notes,
+    read_datasets,
+)
+from facepad.cli.method_options import MethodOptions
+from facepad.methods import all_methods
+from facepad.runtime.extras import require
+
+if TYPE_CHECKING:
+    from facepad.datasets import Dataset
+    from facepad.evaluation import Summary
+    from facepad.model.pipeline import Model
+
+_OPTIONS = MethodOptions(all_methods(), "train")
+Name = StrEnum("Name", list(_OPTIONS.methods))  # type: ignore[misc]
+
+
+@_OPTIONS.added_to
+def cross_test(
+    data: Annotated[list[Path], typer.Argument(help="Two or more folders or CSV manifests.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report and models go.")],
+    method: Annotated[Name, typer.Option(help="What to train.")],
+    target_apcer: TargetApcerOption = None,
+    target_bpcer: TargetBpcerOption = None,
+    faces: FacesOption = Faces.all,
+    per_frame: PerFrameOption = False,
+    threads: ThreadsOption = None,
+    scheduler: SchedulerOption = None,
+    force: ForceOption = False,
+    **options: Any,
+) -> None:
+    """Train on all data sets but one, and test on that one, for each in turn.
+
+    The threshold is fixed without the one left out. Run it again to resume.
+    """
+    target = chosen_target(target_apcer, target_bpcer, False)
+    given = _OPTIONS.given(method, options)
+    settings = _OPTIONS.methods[method].Settings(**given, name=str(method))
+    require("fit")
+
+    from facepad.evaluation.origin import Origin
+    from facepad.evaluation.report import prepare_folder, write_report
+    from facepad.model.archive import model_digest
+    from facepad.model.loading import load
+    from facepad.workflows import cross_test as workflow
+    from facepad.workflows.scoring import Scoring
+
+    datasets = read_datasets(data, None, None)
+    folder = prepare_folder(
+        out, [*data, *(s.path for d in datasets for s in d.samples)], force=force
+    )
+    if not scheduler:
+        settings = replace(settings, scratch=out, track=track)
+    recipe = sorted(item for item in given.items() if item[0] not in ("checkpoints", "device"))
+    base = model_digest(load(settings.model or "default"))
+    fit = partial(_fit, str(method), settings)
+    trainer = workflow.Trainer(str(method), fit, repr((recipe, base)), settings.device)
+    scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
+    runs = workflow.cross_test(trainer, datasets, out / "turns", target, scoring)
+    sections = write_report(runs, folder, origin=Origin.of_this_command())
+    _print([section.summaries[0] for section in sections])
+    print(printable(f"Report: {out / 'report.html'}"))
+
+
+def _fit(method: str, settings: Any, data: "Dataset") -> "Model":
+    if folder := getattr(settings, "checkpoints", None):
+        turn = hashlib.sha256(ascii(data.name).encode()).hexdigest()[:8]
+        settings = replace(settings, checkpoints=folder / turn)
+    return all_methods()[method].fit(data, settings)
+
+
+def _print(summaries: Sequence["Summary"]) -> None:
+    from facepad.evaluation.wording import percent
+
+    titles = "HTER", "AUC", "APCER", "BPCER", "EER"
+    rows = [(s.dataset, (s.hter, s.auc, s.apcer_pooled, s.bpcer, s.eer)) for s in summaries]
+    means = [fmean(column) for column in zip(*(rates for _, rates in rows), strict=True)]
+    print(*(f"{title:>7}" for title in titles), " LEFT OUT")
+    for name, rates in (*rows, ("(mean)", means)):
+        print(*(f"{percent(rate):>7}" for rate in rates), "", printable(name))
+    notes = (n if s.dataset in n else f"{s.dataset}: {n}" for s in summaries for n in s.notes)
+    print_notes(dict.fromkeys(notes))

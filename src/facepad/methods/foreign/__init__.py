@@ -1,0 +1,1 @@
+"""Models made from other people's networks and functions. Only `from_feature` fits anything."""
