@@ -20,6 +20,7 @@ def silent_face(folder: Path) -> facepad.Model:
         facepad.from_onnx(
             folder / name,
             window=window,
+            square=True,  # As the boxes of Silent-Face's own detector are.
             color="bgr",
             mean=0,
             std=1,

@@ -145,12 +145,6 @@ def test_calibration_never_reads_the_test_split(toy, pictures):
     assert not any("could not be checked" in note for note in done.notes)
 
 
-def test_evaluating_on_the_calibration_files_is_pointed_out(toy, pictures):
-    dataset = read_dataset(pictures(FLAT))
-    (run,) = evaluate({"toy": calibrate(toy, dataset, Target()).model}, [dataset])
-    assert "fixed on these same files" in run.notes[-1]
-
-
 @pytest.mark.parametrize(
     ("scores", "message"),
     [

@@ -14,7 +14,7 @@ _Side = Annotated[int, Meta(gt=0, le=1024)]
 
 
 class BoxCrop(Part, frozen=True, tag="box"):
-    """The face's box, or a `square` on its longer side, enlarged `scale` times and resized.
+    """The face's box, or a `square` of its area, enlarged `scale` times and resized.
 
     The window shrinks and shifts to stay inside the picture.
     """
@@ -28,8 +28,7 @@ class BoxCrop(Part, frozen=True, tag="box"):
 
     def __call__(self, image_rgb: Pixels, face: Face) -> Pixels:
         extent = np.array(image_rgb.shape[1::-1])
-        box = np.maximum([face.width, face.height], 1)
-        box = np.full(2, box.max()) if self.square else box
+        box = np.maximum([face.size] * 2 if self.square else [face.width, face.height], 1)
         size = np.clip(np.round(box * min(self.scale, *(extent / box))), 1, extent)
         left, top = np.clip(np.round(face.centre - size / 2), 0, extent - size).astype(int)
         window = image_rgb[top : top + int(size[1]), left : left + int(size[0])]
