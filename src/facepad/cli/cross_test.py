@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from facepad.evaluation import Summary
     from facepad.model.pipeline import Model
 
+_NAME_OR_PATH = ("model", "locator", "backbone")
 _OPTIONS = MethodOptions(all_methods(), "train")
 Name = StrEnum("Name", list(_OPTIONS.methods))  # type: ignore[misc]
 
@@ -60,7 +61,9 @@ def cross_test(
     The threshold is fixed without the one left out. Run it again to resume.
     """
     target = chosen_target(target_apcer, target_bpcer, False)
-    given = _OPTIONS.given(method, options)
+    given = {
+        name: _absolute(name, value) for name, value in _OPTIONS.given(method, options).items()
+    }
     settings = _OPTIONS.methods[method].Settings(**given, name=str(method))
     require("fit")
 
@@ -86,6 +89,15 @@ def cross_test(
     sections = write_report(runs, folder, origin=Origin.of_this_command())
     _print([section.summaries[0] for section in sections])
     print(printable(f"Report: {out / 'report.html'}"))
+
+
+def _absolute(field: str, value: Any) -> Any:
+    """Dask workers run in another folder. Some options take either a name or a path."""
+    from facepad.model.loading import SHIPPED
+
+    if field in _NAME_OR_PATH and value not in SHIPPED and Path(value).exists():
+        return str(Path(value).absolute())
+    return value.absolute() if isinstance(value, Path) else value
 
 
 def _fit(method: str, settings: Any, data: "Dataset") -> "Model":

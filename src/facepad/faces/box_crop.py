@@ -48,4 +48,4 @@ def _bilinear(image: Pixels, width: int, height: int) -> Pixels:
         share = (places - before).astype(np.float32).reshape(-1, *[1] * (2 - axis))
         one, other = values.take(before, axis), values.take(np.minimum(before + 1, last), axis)
         values = one * (1 - share) + other * share
-    return (values + 0.5).astype(np.uint8)
+    return np.asarray(values + 0.5, np.uint8)

@@ -79,7 +79,8 @@ def _divided(dataset: Dataset) -> Dataset:
 def _turn(
     left_out: Dataset, others: list[Dataset], work: Path, trainer: Trainer, number: int
 ) -> _Turn:
-    name, training, dev = " + ".join(other.name for other in others), [], []
+    name = " + ".join(other.name for other in others)
+    training, dev = list[Sample](), list[Sample]()
     for other in others:
         for sample in other.samples:
             (dev if sample.split == "dev" else training).append(_pooled(sample, other.name))

@@ -11,7 +11,17 @@ import numpy as np
 from facepad.datasets.names import folded, some, split_of
 from facepad.evaluation.lining_up import lined_up
 from facepad.evaluation.score_file import read_scores, recorded_threshold
-from facepad.evaluation.scores import DATASET, KEY, MAX_RUNS, SPLIT, SUBJECT, SYSTEM, Run, Scores
+from facepad.evaluation.scores import (
+    DATASET,
+    KEY,
+    MAX_RUNS,
+    SPECIES,
+    SPLIT,
+    SUBJECT,
+    SYSTEM,
+    Run,
+    Scores,
+)
 from facepad.evaluation.target import Target
 from facepad.metrics import auc
 from facepad.runtime.errors import DataError
@@ -149,6 +159,8 @@ def _run(entry: Entry) -> Run:
         if not count:
             raise DataError(f"there are no {kind} rows; both classes are needed")
     _refuse_reversed(scores)
+    if not any(scores.text(SPECIES)):
+        notes.append("No attack_type or species is given, so the worst APCER is of all attacks.")
 
     def at(value: float, origin: str) -> Run:
         threshold = scores.threshold_from_own(value)
