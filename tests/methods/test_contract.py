@@ -10,6 +10,7 @@ from tiny import write_backbone, write_landmarks
 
 import facepad
 from facepad.datasets import read_dataset
+from facepad.datasets.marks import marks_of
 from facepad.faces.crops import WindowCrop
 from facepad.faces.face import Face
 from facepad.faces.quality import Cover, Gate
@@ -68,6 +69,7 @@ def test_fit_save_load_and_check(name, painted, small, tmp_path, monkeypatch):
     card = loaded.card
     assert (card.name, card.method, card.terms[0]) == ("mine", name, "Free terms.")
     assert "The terms of painted." in card.terms
+    assert card.trained_on == marks_of(data.samples)
     inherited, own = card.training_data
     assert inherited.endswith("free pictures") and own.startswith("painted: ")
     assert card.measured and "Ann" not in str(card) and "licence" not in str(card)

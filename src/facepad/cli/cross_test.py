@@ -108,7 +108,7 @@ def _fit(method: str, settings: Any, data: "Dataset") -> "Model":
 
 
 def _print(summaries: Sequence["Summary"]) -> None:
-    from facepad.evaluation.wording import percent
+    from facepad.evaluation.wording import merged_notes, percent
 
     titles = "HTER", "AUC", "APCER", "BPCER", "EER"
     rows = [(s.dataset, (s.hter, s.auc, s.apcer_pooled, s.bpcer, s.eer)) for s in summaries]
@@ -116,5 +116,9 @@ def _print(summaries: Sequence["Summary"]) -> None:
     print(*(f"{title:>7}" for title in titles), " LEFT OUT")
     for name, rates in (*rows, ("(mean)", means)):
         print(*(f"{percent(rate):>7}" for rate in rates), "", printable(name))
-    notes = (n if s.dataset in n else f"{s.dataset}: {n}" for s in summaries for n in s.notes)
-    print_notes(dict.fromkeys(notes))
+    turns = [replace(summary, system=f"without {summary.dataset}") for summary in summaries]
+    # How a data set was cut is said once, though it holds in several turns.
+    cuts = tuple(f"{summary.dataset} has no dev split" for summary in summaries)
+    print_notes(dict.fromkeys(n for one in turns for n in one.notes if n.startswith(cuts)))
+    rest = [replace(one, notes=[n for n in one.notes if not n.startswith(cuts)]) for one in turns]
+    print_notes(merged_notes(rest))

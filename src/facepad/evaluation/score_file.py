@@ -46,7 +46,7 @@ _ATTACK_SCORE = ("attack_score", "spoof_score")
 _KNOWN: dict[str, tuple[str, ...]] = dict.fromkeys(_BOB + _OURS, ())
 _KNOWN |= {SUBJECT: SUBJECT_COLUMNS, KEY: PATH_COLUMNS, SPECIES: SPECIES_COLUMNS}
 _KNOWN |= {"is_bonafide": ("label",), "score": ("live_score", *_ATTACK_SCORE)}
-_CASE_MATTERS = (KEY, VIDEO, FRAME, THRESHOLD)
+_CASE_MATTERS = (KEY, VIDEO, FRAME, *_LAST)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NO_RESPONSE = {"", "na", "n/a", "#n/a", "none", "null"}
 # A spreadsheet would run such a cell as a formula. Leading apostrophes keep escaping reversible.
