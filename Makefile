@@ -5,7 +5,7 @@ WORK ?= build/models
 BASE_TESTS := tests/media tests/model tests/cli/test_check.py tests/server/test_service.py
 LOWEST_TOOLS := "httpx>=0.28" "hypothesis>=6.130" "onnx>=1.18" "pytest>=8.3" "scikit-image>=0.25"
 
-.PHONY: demo test test-other test-lowest serve bench models
+.PHONY: demo test test-other test-lowest serve login bench models
 
 demo: .venv/with-fit
 	$(BIN)/python examples/demo.py $(FILES)
@@ -33,6 +33,10 @@ test-lowest:
 
 serve: .venv/with-serve
 	$(BIN)/facepad serve $(ARGS)
+
+login: .venv/with-serve
+	$(BIN)/python -m pip install --quiet httpx
+	$(BIN)/python examples/login/app.py $(ARGS)
 
 bench: .venv/with-serve .venv/with-fit
 	$(BIN)/python benchmarks/speed.py $(if $(BASELINE),--baseline "$(BASELINE)") $(ARGS)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from facepad.media.pictures import Picture
 from facepad.media.video import sample_frames
 from facepad.runtime.arrays import Pixels
 
+_EDGE = cv2.BORDER_REPLICATE
 Shot = tuple[Pixels, list[FaceResult]]
 Player = Callable[[SessionState, float], Shot]
 """What the camera sees at a time, given the session's last state."""
@@ -55,8 +56,12 @@ class Reel:
     @cached_property
     def swing(self) -> tuple[int, int, int]:
         """The frames that face left, forward and right, in one movement from side to side."""
-        sides = [np.nonzero(sign * self.yaws >= 0.9 * (sign * self.yaws).max())[0] for sign in (1, -1)]
-        left, right = min(((a, b) for a in sides[0] for b in sides[1]), key=lambda p: abs(p[0] - p[1]))
+        sides = [
+            np.nonzero(sign * self.yaws >= 0.9 * (sign * self.yaws).max())[0] for sign in (1, -1)
+        ]
+        left, right = min(
+            ((a, b) for a in sides[0] for b in sides[1]), key=lambda p: abs(p[0] - p[1])
+        )
         between = np.arange(min(left, right), max(left, right) + 1)
         return int(left), int(between[np.abs(self.yaws[between]).argmin()]), int(right)
 
@@ -82,8 +87,7 @@ class Reel:
             box = (zoom * np.reshape(one.box_xyxy, (2, 2)) + shift).clip(0, (240, 320))
             return replace(one, box_xyxy=tuple(box.round().astype(int).ravel().tolist()))
 
-        size, border = (240, 320), cv2.BORDER_REPLICATE
-        frames = [cv2.warpAffine(rgb, matrix, size, borderMode=border) for rgb in self.frames]
+        frames = [_warped(rgb, matrix, (240, 320)) for rgb in self.frames]
         return replace(self, frames=frames, faces=cache(lambda at: [*map(moved, self.faces(at))]))
 
 
@@ -98,7 +102,9 @@ class User:
         self._reel, self._chance = reel, chance
         self._delay = delay * chance.lognormvariate(0, 0.15)
         self._speed = reel.rate * chance.uniform(0.7, 1.1)
-        self._goals = dict(zip(("turn_left", "face_forward", "turn_right"), reel.swing, strict=True))
+        self._goals = dict(
+            zip(("turn_left", "face_forward", "turn_right"), reel.swing, strict=True)
+        )
         self._at = float(self._goals["face_forward"])
         self._seen = self._aim = "face_forward"
         self._coming: deque[tuple[float, str]] = deque()
@@ -125,14 +131,14 @@ def to_and_fro(reel: Reel, period: float, pause: float, start: float) -> Iterato
     times = np.cumsum([0, *[rest, move] * 4])
     places = [forward, forward, left, left, forward, forward, right, right, forward]
     at = np.interp((np.arange(600) / 10 / period + start) % 1, times, places)
-    return iter(reel.yaws[at.round().astype(int)].tolist())
+    return map(float, reel.yaws[at.round().astype(int)])
 
 
 def moved(rgb: Pixels, face: Face, angle: float) -> Pixels:
     """Slid sideways and rolled."""
     matrix = cv2.getRotationMatrix2D(face.centre, -math.degrees(angle) / 2, 1)
     matrix[0, 2] += 0.4 * angle * face.size
-    return cv2.warpAffine(rgb, matrix, rgb.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    return _warped(rgb, matrix, rgb.shape[1::-1])
 
 
 def tilted(rgb: Pixels, face: Face, angle: float) -> Pixels:
@@ -159,14 +165,20 @@ def _on_a_roll(rgb: Pixels, face: Face, angle: float, radius: float) -> Pixels:
     seen = np.maximum.accumulate((across * cos - depth * sin) * zoom)
     columns, rows = np.meshgrid(np.arange(rgb.shape[1]) - x, np.arange(rgb.shape[0]) - y)
     source = np.interp(columns, seen, along) + x, rows / np.interp(columns, seen, zoom) + y
-    maps = (one.astype(np.float32) for one in source)
-    return cv2.remap(rgb, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    places = np.dstack(source).astype(np.float32)
+    return cast(Pixels, cv2.remap(rgb, places, None, cv2.INTER_LINEAR, borderMode=_EDGE))
+
+
+def _warped(rgb: Pixels, matrix: np.ndarray, size: tuple[int, ...]) -> Pixels:
+    return cast(Pixels, cv2.warpAffine(rgb, matrix, size, borderMode=_EDGE))
 
 
 def _as_if_live(model: Model, rgb: Pixels) -> list[FaceResult]:
     seen = observe(Picture(rgb), model.locator, most=1)
     return [
-        FaceResult(one.box_xyxy, "bona_fide", 1.0, (), one.landmarks_xy.tolist(), one.yaw, 1.0)
+        FaceResult(
+            one.box_xyxy, "bona_fide", 1.0, (), np.asarray(one.landmarks_xy).tolist(), one.yaw, 1.0
+        )
         for one in seen
     ]
 

@@ -53,7 +53,9 @@ def report(name: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
         cells[0] += f", {at_once} with no miss"
         cells[1] = f"{median(seconds):.1f}, {quantiles(seconds, n=20)[-1]:.1f}"
     ends = Counter(one.state.reasons[0] for one in every if not one.state).most_common()
-    print(f"| {name} | {' | '.join(cells)} | {', '.join(f'{k} {n}' for k, n in ends)} |", flush=True)
+    print(
+        f"| {name} | {' | '.join(cells)} | {', '.join(f'{k} {n}' for k, n in ends)} |", flush=True
+    )
     return passed
 
 
@@ -142,11 +144,15 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
     }
     (period, _), most = max(passes.items(), key=lambda item: item[1])
     total = f"{sum(passes.values())} of {1000 * len(passes)}"
-    print(f"| To and fro at {len(passes)} paces | {total}; at most {most} of 1000 ({period} s) | | |")
+    print(
+        f"| To and fro at {len(passes)} paces | {total}; at most {most} of 1000 ({period} s) | | |"
+    )
 
     for warp in (moved, tilted, bent, rolled):
         stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
-        outcomes = (run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 4)
+        outcomes = (
+            run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 4
+        )
         report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
     pairs = list(permutations([reel.centred() for reel in live], 2))
     for rate in (5, 30):

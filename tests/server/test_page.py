@@ -1,48 +1,19 @@
-"""The page in real Chromium, whose camera plays a file of a public-domain portrait.
+"""The service's own page, in a real browser."""
 
-Set FACEPAD_SCREENSHOTS to a folder to keep a screenshot of each state.
-"""
-
-import os
-import shutil
-from contextlib import contextmanager
-from pathlib import Path
+import io
+import threading
 
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from scripted import picture, swaying, video
+from browsing import SIZES, look, visit
+from heads import MODEL, head
+from PIL import ExifTags, Image
+from playwright.sync_api import expect
+from scripted import picture, video
 from serving import serving
 
-SIZES = {"phone": {"width": 360, "height": 740}, "desktop": {"width": 1280, "height": 800}}
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def feed(tmp_path_factory):
-    """Choose what the camera sees from the next time that it starts."""
-    path = tmp_path_factory.mktemp("camera") / "feed.y4m"
-
-    def show(image):
-        path.unlink(missing_ok=True)
-        path.write_bytes(
-            video(swaying(image, 19), container="yuv4mpegpipe", codec="wrapped_avframe")
-        )
-        return path
-
-    return show
-
-
-@pytest.fixture(scope="module")
-def browser(feed, portrait):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
-    camera = ["--use-fake-device-for-media-stream", "--deny-permission-prompts"]
-    camera.append(f"--use-file-for-fake-video-capture={feed(portrait)}")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=camera)
+from facepad.server import sockets
 
 
 @pytest.fixture(scope="module")
@@ -51,25 +22,9 @@ def url(toy_model):
         yield address
 
 
-@contextmanager
-def visit(browser, url, size="desktop", permissions=("camera",), **options):
-    """Open the page, and fail if it throws or asks any other site for anything."""
-    with browser.new_context(viewport=SIZES[size], permissions=permissions, **options) as context:
-        page, faults, requests = context.new_page(), [], []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(url)
-        yield page
-    assert not faults
-    home = url.removesuffix("/docs")
-    assert all(request.startswith((home, f"blob:{home}", "data:")) for request in requests)
-
-
 def wait_for(page, verdict, screenshot=None):
     expect(page.locator("#verdict")).to_have_text(verdict)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    if screenshot and (folder := os.environ.get("FACEPAD_SCREENSHOTS")):
-        page.screenshot(path=Path(folder) / f"{screenshot}.png")
+    look(page, screenshot)
 
 
 def choose(page, name, content):
@@ -198,3 +153,91 @@ def test_a_browsers_own_recording_is_judged(browser, url, feed, portrait, kind):
 def test_the_api_docs_need_no_other_site(browser, url):
     with visit(browser, f"{url}/docs") as page:
         expect(page.get_by_text("/v1/check").first).to_be_visible()
+
+
+def test_a_verdict_expires_when_the_server_hangs(browser, url, feed, portrait, monkeypatch):
+    feed(portrait)
+    released, check = threading.Event(), sockets.check_frame
+    with visit(browser, url) as page:
+        page.get_by_role("button", name="Start camera").click()
+        wait_for(page, "Live face")
+        monkeypatch.setattr(sockets, "check_frame", lambda *all: released.wait(60) and check(*all))
+        try:
+            wait_for(page, "No answer")
+            expect(page.locator("rect")).to_have_count(0)
+        finally:
+            released.set()
+        wait_for(page, "Live face")
+
+
+def test_a_verdict_expires_when_the_camera_freezes(browser, url, feed, portrait):
+    feed(portrait)
+    with visit(browser, url) as page:
+        page.get_by_role("button", name="Start camera").click()
+        wait_for(page, "Live face")
+        page.evaluate("document.getElementById('camera').pause()")
+        expect(page.locator("#advice")).to_contain_text("the picture is not changing")
+        expect(page.locator("rect.bona_fide")).to_have_count(0)
+
+
+def test_a_live_face_beside_an_attack_keeps_its_own_colour(browser, feed):
+    feed(head(beside="A", size=(360, 240)))
+    with serving(MODEL) as url, visit(browser, url) as page:
+        page.get_by_role("button", name="Start camera").click()
+        wait_for(page, "Not live")
+        expect(page.locator("#boxes rect.bona_fide")).to_have_count(1)
+        expect(page.locator("#boxes rect.attack")).to_have_count(1)
+
+
+def test_darkness_and_distance_are_named(browser, url, portrait):
+    distant = np.full((1080, 1920, 3), 120, np.uint8)
+    distant[500:540, 900:940] = cv2.resize(portrait, (40, 40), interpolation=cv2.INTER_AREA)
+    dark = "More light on the face."
+    with visit(browser, url) as page:
+        for image, advice in [
+            (portrait // 12, dark),
+            (distant, "No face found. Move closer, and face the camera."),
+            (portrait // 250, dark),
+        ]:
+            choose(page, "a.png", picture(image))
+            expect(page.locator("#advice")).to_have_text(advice)
+
+
+def test_every_file_is_checked_and_shown_as_the_model_saw_it(browser, url, portrait, blue_portrait):
+    wide, turned, exif = portrait[:220], io.BytesIO(), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(wide)).save(turned, "WEBP", exif=exif)
+    files = {
+        "turned.webp": turned.getvalue(),
+        "scan.tiff": picture(wide, "TIFF"),
+        "phone.heic": picture(wide, "HEIF"),
+        "hevc.mp4": video([wide] * 3 + [blue_portrait[:220]] * 5, 5, codec="libx265"),
+    }
+    with visit(browser, url) as page:
+        chosen = [{"name": name, "mimeType": "a/b", "buffer": one} for name, one in files.items()]
+        page.set_input_files("#file", chosen)
+        expect(page.locator("#files b")).to_have_text(["Live face"] * 3 + ["Not live"])
+        for name in files:
+            page.get_by_role("button", name=name).click()
+            expect(page.locator("#file-name")).to_have_text(name)
+            expect(box := page.locator("#boxes rect")).to_be_visible()
+            assert page.locator("#boxes").get_attribute("viewBox") == "0 0 320 220"
+            assert float(box.get_attribute("x")) == pytest.approx(118, abs=15)
+            assert page.evaluate("document.getElementById('picture').naturalWidth") == 320
+        expect(page.locator("#boxes rect.attack")).to_be_visible()
+        expect(page.locator("#legend")).to_contain_text("Not live")
+        look(page, "desktop-files")
+
+
+def test_a_dropped_link_or_folder_is_explained(browser, url, tmp_path):
+    with visit(browser, url) as page:
+        devtools = page.context.new_cdp_session(page)
+        link = {"items": [{"mimeType": "text/uri-list", "data": f"{url}/page/icon.svg"}]}
+        for data, words in [
+            (link, "a link"),
+            ({"items": [], "files": [str(tmp_path)]}, "a folder"),
+        ]:
+            for kind in ("dragEnter", "dragOver", "drop"):
+                event = {"type": kind, "x": 400, "y": 300, "data": data | {"dragOperationsMask": 1}}
+                devtools.send("Input.dispatchDragEvent", event)
+            expect(page.locator("#advice")).to_contain_text(words)

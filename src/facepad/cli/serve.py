@@ -35,9 +35,19 @@ def serve(
         float | None,
         typer.Option(min=10, help="Megabytes for all requests together. [default: 275 a thread]"),
     ] = None,
+    store: Annotated[
+        str | None,
+        typer.Option(
+            envvar="FACEPAD_STORE", help="redis://HOST:PORT: share sessions between replicas."
+        ),
+    ] = None,
+    max_sessions: Annotated[int, typer.Option(min=1, help="Sessions kept at once.")] = 1000,
+    session_seconds: Annotated[
+        float, typer.Option(min=1, max=3600, help="How long a session and its frame are kept.")
+    ] = 180,
     locator: LocatorOption = None,
 ) -> None:
-    """Serve POST /v1/check, a WebSocket for frames, and a camera page."""
+    """Serve liveness sessions, POST /v1/check, a WebSocket for frames, and a camera page."""
     require("serve")
     from facepad.model.loading import load
     from facepad.runtime.machine import core_count
@@ -55,6 +65,9 @@ def serve(
         max_decoded_pixels=round(max_gigapixels * 10**9),
         max_cpu_seconds=max_cpu_seconds,
         max_memory=round(max_memory * 10**6) if max_memory else None,
+        store=store,
+        max_sessions=max_sessions,
+        session_seconds=session_seconds,
     )
     service = Service(load(model, locator=locator), settings, host, port, cert, cert_key)
     heap.dedicate(settings.threads)

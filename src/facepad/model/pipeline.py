@@ -17,6 +17,7 @@ from facepad.faces.aligned import AlignedCrop
 from facepad.faces.detector import Detector
 from facepad.faces.face import Face
 from facepad.faces.finding import BoxLike, Locate
+from facepad.faces.locator import Locator
 from facepad.faces.observation import Observation, observe
 from facepad.faces.quality import Gate
 from facepad.features.feature import Feature

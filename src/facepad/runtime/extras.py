@@ -20,6 +20,7 @@ _MODULES = {
         "prometheus_client",
         "psutil",
         "python_multipart",
+        "redis",
         "uvicorn",
         "websockets",
     ),

@@ -1,6 +1,8 @@
 """The routes."""
 
 import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -19,10 +21,15 @@ from starlette.requests import HTTPConnection
 from facepad.model.pipeline import Model
 from facepad.model.results import ADVICE, ClipResult, Result
 from facepad.runtime.errors import InputError
+from facepad.server.examples import refusals, with_examples
 from facepad.server.guard import Guard
 from facepad.server.judging import check_upload
 from facepad.server.metrics import Metrics
 from facepad.server.replies import Refusal, reply
+from facepad.server.sessions.frames import SessionSockets
+from facepad.server.sessions.registry import Registry
+from facepad.server.sessions.routes import session_routes
+from facepad.server.sessions.stores import open_store
 from facepad.server.settings import Settings
 from facepad.server.sockets import Sockets
 from facepad.server.uploads import CheckOptions, read_upload, unless_abandoned
@@ -30,7 +37,7 @@ from facepad.server.workers import Workers
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; media-src blob:; "
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; media-src blob:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
@@ -38,20 +45,28 @@ _DESCRIPTION = """Tell a live face from a photo or screen. Only `bona_fide` is a
 
 The WebSocket at `/v1/stream` takes one still picture in each binary message, and answers each
 with a `Result` that is steady over the last few frames, or with a `Refusal`."""
-_REFUSALS = {
-    400: "The file or an option cannot be used.",
-    401: "The API key is missing or wrong.",
-    403: "The caller is another site's page.",
-    408: "The upload took too long.",
-    413: "Too many bytes, pixels or seconds, or too much work or memory.",
-    415: "The body is not multipart/form-data.",
-    503: "The queue or the memory is full; see Retry-After.",
+# Any site may load the element, even one that demands this of its scripts or checks their hashes.
+_ELEMENT_HEADERS = {
+    "Access-Control-Allow-Origin": "*",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+    "Cache-Control": "no-cache",
 }
 
 
 def create_app(model: Model, settings: Settings) -> FastAPI:
+    registry = Registry(open_store(settings.store), settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await registry.store.close()
+
     app = FastAPIOffline(
-        title="facepad", version=version("facepad"), description=_DESCRIPTION, redoc_url=None
+        title="facepad",
+        version=version("facepad"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        lifespan=lifespan,
     )
     metrics = Metrics()
     app.state.workers = workers = Workers(settings, metrics)
@@ -70,7 +85,7 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
         "/v1/check",
         response_model=Result | ClipResult,
         response_description="The verdict, which may be `attack` or `undecided`.",
-        responses={code: {"model": Refusal, "description": why} for code, why in _REFUSALS.items()},
+        responses=refusals([400, 401, 403, 408, 413, 415, 503]),
         openapi_extra={"requestBody": _form_schema()},
         dependencies=keyed,
     )
@@ -79,9 +94,17 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
         with workers.place() as held:
             upload = await read_upload(request, settings, workers.memory, held)
             work = workers.run(partial(check_upload, model, upload, settings))
-            return reply(await unless_abandoned(request, work))
+            return reply((await unless_abandoned(request, work)).body)
 
     app.router.add_websocket_route("/v1/stream", Sockets(model, settings, workers, metrics).serve)
+    app.include_router(session_routes(model, registry), dependencies=keyed)
+    sessions = SessionSockets(model, settings, workers, metrics, registry)
+    app.router.add_websocket_route("/v1/sessions/{id}/frames", sessions.serve)
+
+    @app.get("/capture.js", include_in_schema=False)
+    async def capture_element() -> Response:
+        path = _PAGE / "capture.js"
+        return FileResponse(path, headers=_ELEMENT_HEADERS, media_type="text/javascript")
 
     @app.get("/healthz")
     async def health() -> dict[Literal["status"], Literal["ok"]]:
@@ -103,6 +126,8 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
         return reply({"advice": ADVICE, "needsKey": needs_key, "maxBytes": settings.max_bytes})
 
     app.mount("/page", StaticFiles(directory=_PAGE))
+    describe = app.openapi
+    app.openapi = lambda: with_examples(describe())  # type: ignore[method-assign]
     return app
 
 

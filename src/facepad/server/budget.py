@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from facepad.model.results import Result
 from facepad.runtime.errors import InputError, LimitError
 from facepad.runtime.watching import watched_by
 from facepad.server import heap
@@ -15,6 +15,7 @@ from facepad.server.memory import Memory
 from facepad.server.replies import Refusal
 from facepad.server.settings import Settings
 
+T = TypeVar("T")
 _PIXELS_PER_SECOND = 200 * 10**6  # Roughly. It only ranks jobs.
 _QUICK_PIXELS, _QUICK_FACES = 64 * 10**6, 3
 _QUICK_SECONDS, _TURN_SECONDS, _WEIGH_SECONDS = 0.25, 0.1, 0.005
@@ -45,10 +46,10 @@ class Budget:
     _expected: float = 0.0
     _is_slow: bool = False
 
-    def run(self, judge: Callable[[], Result]) -> Result | Refusal:
+    def run(self, judge: Callable[[], T]) -> T | Refusal:
         """A refusal is returned, since a traceback would keep the decoded pixels alive."""
         token = _current.set(self)
-        outcome: Result | Refusal
+        outcome: T | Refusal
         try:
             with watched_by(self._checkpoint):
                 outcome = judge()

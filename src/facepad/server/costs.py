@@ -36,6 +36,8 @@ class Cost:
     """Further bytes that a video's decoder may turn out to need."""
     clip_limits: ClipLimits | None = None
     """What holds a clip to this cost; None for a still picture."""
+    area: int = 0
+    """A picture's own pixels."""
 
 
 def picture_cost(content: bytes, settings: Settings, enough: int | None) -> Cost | None:
@@ -107,7 +109,7 @@ def _pixel_by_pixel(extent: Extent, bytes_per_pixel: int, settings: Settings) ->
         limits.enforce(pixels=extent.pixels, frames=extent.frames)
     _limit_size(extent.pixels, settings.max_pixels)
     pixels = _PICTURE_WEIGHT * extent.pixels * extent.frames
-    return Cost(pixels, bytes_per_pixel * extent.pixels, clip_limits=limits)
+    return Cost(pixels, bytes_per_pixel * extent.pixels, clip_limits=limits, area=extent.pixels)
 
 
 def _jpeg(image: JpegImageFile, content: bytes, settings: Settings, enough: int | None) -> Cost:
@@ -122,7 +124,7 @@ def _jpeg(image: JpegImageFile, content: bytes, settings: Settings, enough: int 
     draft(image, enough)
     is_plain = image.mode == "RGB" and "icc_profile" not in image.info
     memory = image.width * image.height * (_PLAIN_JPEG if is_plain else _PILLOW + 2 * _PROFILE)
-    return Cost(pixels * (_JPEG_WEIGHT + scans // 2), memory + coefficients)
+    return Cost(pixels * (_JPEG_WEIGHT + scans // 2), memory + coefficients, area=pixels)
 
 
 def _is_interleaved(image: JpegImageFile, content: bytes) -> bool:

@@ -3,7 +3,9 @@
 import hashlib
 import hmac
 import ipaddress
+import re
 from dataclasses import dataclass
+from typing import Literal
 
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -13,6 +15,7 @@ from facepad.server.replies import Refusal, reply
 from facepad.server.settings import KEY_VARIABLE
 
 _GUARDED = ("/v1/", "/metrics")
+_OPENED_BY_TOKEN = re.compile(r"/v1/sessions/[^/]+/frames")
 
 
 def is_loopback(host: str) -> bool:
@@ -32,6 +35,8 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         guarded = scope["type"] != "lifespan" and scope["path"].startswith(_GUARDED)
+        if scope["type"] == "websocket" and _OPENED_BY_TOKEN.fullmatch(scope["path"]):
+            guarded = False  # It has its own token and origin.
         if guarded and (refusal := self._refusal(HTTPConnection(scope))):
             await reply(self.metrics.counted(refusal))(scope, receive, send)
         else:
@@ -42,7 +47,7 @@ class Guard:
         if not _is_own_page(connection, host):
             return Refusal(403, "other sites' pages may not call this service")
         if self.api_key:
-            if not _is_key(_offered_key(connection), self.api_key):
+            if not _is_key(offered_secret(connection, "key"), self.api_key):
                 return Refusal(
                     401, "the API key is missing or wrong; send Authorization: Bearer KEY"
                 )
@@ -60,12 +65,13 @@ def _is_own_page(connection: HTTPConnection, host: str) -> bool:
     return origin is None or origin.partition("://")[2].lower() == host.lower()
 
 
-def _offered_key(connection: HTTPConnection) -> str:
+def offered_secret(connection: HTTPConnection, kind: Literal["key", "token"]) -> str:
     # A browser's WebSocket can set no header, and a query string ends up in proxies' logs.
     for protocol in connection.scope.get("subprotocols", ()):
-        if protocol.startswith("key."):
-            try:
-                return bytes.fromhex(protocol.removeprefix("key.")).decode()
+        name, _, secret = str(protocol).partition(".")
+        if name == kind:
+            try:  # A key may hold characters that a subprotocol may not.
+                return bytes.fromhex(secret).decode() if kind == "key" else secret
             except ValueError:
                 return ""
     scheme, _, key = connection.headers.get("authorization", "").partition(" ")

@@ -15,6 +15,12 @@ class Metrics:
         self.seconds = Histogram(
             "facepad_check_seconds", "Time to judge, with queueing.", ["kind"], registry=registry
         )
+        self.sessions = Counter(
+            "facepad_sessions",
+            "Sessions that were opened and ended.",
+            ["status"],
+            registry=registry,
+        )
         self.in_flight = Gauge(
             "facepad_in_flight", "Inputs being uploaded, queued or judged.", registry=registry
         )

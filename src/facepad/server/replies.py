@@ -31,7 +31,7 @@ class Refusal:
         return Refusal(413 if isinstance(error, LimitError) else 400, str(error))
 
 
-def reply(body: object) -> Response:
-    status = body.status if isinstance(body, Refusal) else 200
+def reply(body: object, status: int = 200) -> Response:
+    status = body.status if isinstance(body, Refusal) else status
     headers = {"Cache-Control": "no-store"} | _HEADERS.get(status, {})
     return Response(msgspec.json.encode(body), status, headers, "application/json")

@@ -30,6 +30,9 @@ class Settings:
     max_memory: int | None = None
     patience: float = 120
     """Seconds allowed for an upload, or between a WebSocket's frames."""
+    store: str | None = field(default=None, repr=False)
+    max_sessions: int = 1000
+    session_seconds: float = 180
 
     @property
     def clip_limits(self) -> ClipLimits:

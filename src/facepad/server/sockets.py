@@ -23,6 +23,10 @@ from facepad.temporal.stream import Stream
 _PROTOCOL = "facepad"
 
 
+async def accept(socket: WebSocket) -> None:
+    await socket.accept(_PROTOCOL if _PROTOCOL in socket.scope["subprotocols"] else None)
+
+
 @dataclass
 class Sockets:
     """Each connection has a stream of its own, and gets one reply to each frame, in order."""
@@ -40,7 +44,7 @@ class Sockets:
             raise HTTPException(503, BUSY)
         self.connected += 1
         try:
-            await socket.accept(_PROTOCOL if _PROTOCOL in socket.scope["subprotocols"] else None)
+            await accept(socket)
             with suppress(WebSocketDisconnect):
                 await self._converse(socket, stream)
         finally:

@@ -33,6 +33,9 @@ class CheckOptions(Options, frozen=True):
     box: Annotated[
         str, msgspec.Meta(description="left,top,right,bottom: judge only the face in this box")
     ] = ""
+    preview: Annotated[
+        bool, msgspec.Meta(description="add the upright picture, or a clip's frame, as a JPEG")
+    ] = False
 
 
 class StreamOptions(Options, frozen=True):

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 
 from facepad.model.results import ClipResult, Result
 from facepad.server import heap
 from facepad.server.budget import Budget
+from facepad.server.judging import Checked
 from facepad.server.lanes import Job, Lanes
 from facepad.server.memory import BUSY as BUSY
 from facepad.server.memory import Holding, Memory
@@ -19,6 +21,7 @@ from facepad.server.metrics import Metrics
 from facepad.server.replies import Refusal
 from facepad.server.settings import Settings
 
+T = TypeVar("T")
 _LAST_UPLOAD_SECONDS = 3
 _held: ContextVar[Holding] = ContextVar("held")
 
@@ -46,7 +49,7 @@ class Workers:
             finally:
                 _held.reset(token)
 
-    async def run(self, judge: Callable[[], Result], kind: str | None = None) -> Result:
+    async def run(self, judge: Callable[[], T], kind: str | None = None) -> T:
         """Call once within `place`. Cancelling this stops the work at its next checkpoint."""
         started, job = time.perf_counter(), Job(_held.get())
         try:
@@ -56,9 +59,11 @@ class Workers:
             self._lanes.leave(job)
         if isinstance(outcome, Refusal):
             raise HTTPException(outcome.status, outcome.message)
-        kind = kind or ("clip" if isinstance(outcome, ClipResult) else "picture")
+        result = outcome.result if isinstance(outcome, Checked) else outcome
+        kind = kind or ("clip" if isinstance(result, ClipResult) else "picture")
         self._metrics.seconds.labels(kind).observe(time.perf_counter() - started)
-        self._metrics.verdicts.labels(kind, outcome.verdict).inc()
+        if isinstance(result, Result):
+            self._metrics.verdicts.labels(kind, result.verdict).inc()
         return outcome
 
     def wind_down(self) -> None:
@@ -66,7 +71,7 @@ class Workers:
         self.memory.hurry_uploads(_LAST_UPLOAD_SECONDS)
         self._lanes.close()
 
-    async def _on_a_thread(self, job: Job, judge: Callable[[], Result]) -> Result | Refusal:
+    async def _on_a_thread(self, job: Job, judge: Callable[[], T]) -> T | Refusal:
         loop = asyncio.get_running_loop()
 
         def give_way(rank: float, memory: int) -> None:
@@ -74,7 +79,7 @@ class Workers:
                 turn = self._lanes.give_way(job, rank, memory)
                 asyncio.run_coroutine_threadsafe(turn, loop).result()
 
-        def work() -> Result | Refusal:
+        def work() -> T | Refusal:
             return Budget(job, self._settings, self.memory, self._ceiling, give_way).run(judge)
 
         working = loop.run_in_executor(self._pool, work)

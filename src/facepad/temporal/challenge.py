@@ -29,20 +29,18 @@ class Challenge:
         self._pose: Prompt = "face_forward"
         self._since = self._time = time
         self._recent = [(time, 0.0)]
-        self._is_done = False
 
     @property
     def is_done(self) -> bool:
-        """Whether every move is made, and a further frame has borne out the last."""
-        return self._is_done
+        return self._made == len(self._script)
 
     @property
     def progress(self) -> float:
-        return 1.0 if self._is_done else self._made / (len(self._script) + 0.25)
+        return self._made / len(self._script)
 
     @property
     def is_holding(self) -> bool:
-        return self._made == len(self._script) or self._time < self._asked_at
+        return self.is_done or self._time < self._asked_at
 
     @property
     def prompt(self) -> Prompt:
@@ -55,10 +53,8 @@ class Challenge:
     def update(self, time: float, leftward: float | None) -> Miss | None:
         """Take the next frame's turn in degrees, or None if unknown. A miss is final."""
         self._time = time
-        if self._made == len(self._script):
-            self._is_done |= leftward is not None and self._pose_at(leftward) == self._pose
-            is_overdue = not self._is_done and time - self._since > _LONGEST_MOVE
-            return "too_late" if is_overdue else None
+        if self.is_done:
+            return None
         if time - self._asked_at > _REACTION + self._beat + _LONGEST_MOVE:
             return "too_late"
         if leftward is None:

@@ -62,4 +62,6 @@ def _is_to_and_fro(script: Script) -> bool:
     """Whether a head that swings steadily could answer it, as it can any single turn."""
     turns, returns = script[::2], script[1::2]
     alternates = all(a.prompt != b.prompt for a, b in pairwise(turns))
-    return alternates and all(len({move.beats for move in run}) <= 1 for run in (turns[1:], returns))
+    return alternates and all(
+        len({move.beats for move in run}) <= 1 for run in (turns[1:], returns)
+    )

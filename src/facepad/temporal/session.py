@@ -61,6 +61,8 @@ class SessionState:
 class Session:
     """Takes one camera's frames in order. `Model.session` makes one; use it from one thread."""
 
+    _challenge: Challenge | None
+
     def __init__(
         self,
         judge: Callable[[Picture, float, Memory], list[FaceResult]],
@@ -76,7 +78,7 @@ class Session:
         self._random = random.SystemRandom() if seed is None else random.Random(seed)
         self._subject, self._memory = Subject(), Memory()
         self._misses: list[SessionReason] = []
-        self._started = self._time = self._judged_at = self._paused_until = -math.inf
+        self._started, self._time, self._paused_until = math.inf, -math.inf, -math.inf
         self._state = SessionState()
         self._start_afresh()
 
@@ -99,15 +101,12 @@ class Session:
             raise InputError(f"time must be a number of seconds, not {time}")
         if time < self._time:
             raise InputError(f"time went backwards, from {self._time} to {time}")
-        if self._started == -math.inf:
-            self._started = time
-        self._time = time
         if time - self._started > LONGEST_SESSION:
             self._state = self._end("expired", "timed_out", *self._state.reasons)
-        elif time - self._judged_at >= _SHORTEST_GAP:
+        elif time - self._time >= _SHORTEST_GAP:
             picture = load_picture(frame, color)
             faces = [_near_enough(face) for face in self._judge(picture, time, self._memory)]
-            self._judged_at = time
+            self._started, self._time = min(self._started, time), time
             self._state = self._next(picture, faces, frame if type(frame) is bytes else picture.rgb)
         return self._state
 
@@ -199,7 +198,7 @@ class Session:
         """Nothing of a try outlives it, neither its evidence nor its best frame."""
         self._attempt, self._portrait = Attempt(self._threshold), Portrait(_MOST_YAW[self._kind])
         self._has_begun, self._rest = False, Head(0, 1)
-        self._challenge: Challenge | None = None
+        self._challenge = None
 
 
 def _near_enough(face: FaceResult) -> FaceResult:

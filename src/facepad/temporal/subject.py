@@ -16,7 +16,8 @@ Break = Literal["face_lost", "person_changed"]
 
 LONGEST_ABSENCE = 1.0
 """Seconds. Whoever is there after a longer one may be somebody else."""
-_LOOK_PER_DEGREE, _JOLT = 0.012, 0.25
+_LOOK_PER_DEGREE = 0.012
+_HEAD_JOLT, _CAMERA_JOLT = 0.25, 0.09  # Unlikeness of looks.
 # A turn changes the look of a face as much as a cut does, but not that of the head and shoulders.
 _BUST_SCALE = 2.2
 _BUST_CHANGE, _BUST_PER_DEGREE, _BUST_FACTOR, _MOST_BUST_CHANGE = 0.08, 0.0035, 3, 0.35
@@ -49,8 +50,8 @@ class _Clear(NamedTuple):
 
     def is_like(self, other: "_Clear") -> bool:
         """Whether a jolt of the camera or head is the likelier cause of a broken track."""
-        is_close = unlikeness(self.look, other.look) <= _JOLT
-        return is_close and unlikeness(self.bust, other.bust) <= _BUST_CHANGE
+        is_steady = unlikeness(self.bust, other.bust) <= _BUST_CHANGE
+        return unlikeness(self.look, other.look) <= (_HEAD_JOLT if is_steady else _CAMERA_JOLT)
 
 
 class Subject:
@@ -103,14 +104,14 @@ class Subject:
     ) -> Break | None:
         for face in faces:
             if not face.reasons and distance(face.box_xyxy, last.box_xyxy) <= 1:
-                is_jolt = self._clear is not None and self._clear.is_like(_Clear.of(picture, face))
-                return "face_lost" if is_jolt else self._cut()
+                return self._break_to(_Clear.of(picture, face))
         self._is_unbroken = False
         return None
 
-    def _cut(self) -> Break:
-        """After darkness, blur or an absence, the same person may look different."""
-        return "person_changed" if self._is_unbroken else "face_lost"
+    def _break_to(self, now: _Clear) -> Break:
+        """After a jolt, darkness, blur or an absence, the same person may look different."""
+        is_cut = self._is_unbroken and self._clear and not self._clear.is_like(now)
+        return "person_changed" if is_cut else "face_lost"
 
     def _compare(self, picture: Picture, face: FaceResult) -> Break | None:
         bust = (now := _Clear.of(picture, face)).bust
@@ -120,7 +121,7 @@ class Subject:
             allowed = max(_BUST_CHANGE + _BUST_PER_DEGREE * turned, lately)
             change = unlikeness(bust, self._clear.bust)
             if self._is_held and change > min(allowed, _MOST_BUST_CHANGE):
-                return self._cut()
+                return self._break_to(now)
             self._changes.append(change)
         self._clear = now
         if abs(face.yaw or 0) <= _FORWARD and (self._is_held or not self._was_held):

@@ -1,8 +1,8 @@
 // The controls. One job runs at a time, and starting another aborts it.
 
 import { watchCamera } from "./camera.js";
-import { checkFile } from "./files.js";
-import { element, say, showStage } from "./view.js";
+import { checkFiles } from "./files.js";
+import { element, listFiles, say, showStage } from "./view.js";
 
 const loading = fetch("page/settings.json").then((response) => response.json());
 loading.then(({ needsKey }) => { element("key-field").hidden = !needsKey; });
@@ -19,6 +19,7 @@ function stop(state, title, advice) {
   job.abort();
   setCamera(false);
   showStage("nothing");
+  listFiles([], []);
   say(state, title, advice);
 }
 
@@ -36,8 +37,17 @@ async function start(work, usesCamera) {
   if (!signal.aborted) work({ settings, key, signal, fail });
 }
 
-function check(file) {
-  if (file) start((context) => checkFile(file, context), false);
+function check(files) {
+  if (files.length) start((context) => checkFiles(files, context), false);
+}
+
+function drop({ items }) {
+  const files = [...items].filter(({ kind }) => kind === "file").map((item) => {
+    const entry = item.webkitGetAsEntry();
+    return entry?.isDirectory ? { name: entry.name, isFolder: true } : item.getAsFile();
+  });
+  if (files.length) check(files);
+  else stop("error", "Not checked", "That is a link or text. Save the picture, and drop the file itself.");
 }
 
 element("toggle").onclick = () => (
@@ -45,13 +55,13 @@ element("toggle").onclick = () => (
 );
 element("choose").onclick = () => element("file").click();
 element("file").onchange = ({ target }) => {
-  check(target.files[0]);
+  check([...target.files]);
   target.value = "";
 };
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
     event.preventDefault();
     document.body.classList.toggle("dragging", name === "dragover");
-    if (name === "drop") check(event.dataTransfer.files[0]);
+    if (name === "drop") drop(event.dataTransfer);
   });
 }

@@ -1,0 +1,1 @@
+"""Liveness sessions over HTTP: the application's routes, the browser's socket, and their store."""
