@@ -66,16 +66,23 @@ def looped(shots: Sequence[Shot], rate: float, start: float = 0) -> Player:
     return lambda _, now: frames[round((start + now) * rate) % len(frames)]
 
 
-def cut(first: Reel, second: Reel) -> Player:
-    """Two people follow the prompts alike. The picture cuts between them once a turn is asked."""
-    seed, wait, cut_at = CHANCE.random(), CHANCE.uniform(0, 3), None
+def cut(first: Reel, second: Reel, fade: float = 0) -> Player:
+    """Two people follow the prompts alike. The picture changes once a turn is asked."""
+    seed, wait, cut_at = CHANCE.random(), CHANCE.uniform(0, 2), None
     users = [User(reel, random.Random(seed)) for reel in (first, second)]
 
     def play(state: facepad.SessionState, now: float) -> Shot:
         nonlocal cut_at
         if cut_at is None and state.prompt != "face_forward":
             cut_at = now + wait
-        return [user(state, now) for user in users][cut_at is not None and now >= cut_at]
+        old, new = (user(state, now) for user in users)
+        if cut_at is None or now < cut_at:
+            return old
+        if now >= cut_at + fade:
+            return new
+        share = (now - cut_at) / fade
+        mixed = (1 - share) * old[0] + share * new[0]
+        return mixed.astype(np.uint8), (new if share > 0.5 else old)[1]
 
     return play
 
@@ -111,7 +118,7 @@ def main() -> None:
     live = [Reel.of_clip(path, model).trimmed() for path in paths["phone02"]]
     measure_people(model, live)
     measure_forgeries(model, live)
-    measure_replays(model, [Reel.of_clip(path, model).thinned(4) for path in paths["phone03"]])
+    measure_replays(model, [Reel.of_clip(path, model).thinned(6) for path in paths["phone03"]])
     print(f"\n{through_the_service(arguments.model, [User(reel, CHANCE) for reel in live])}")
     print(f"This took {sum(os.times()[:4]):.0f} seconds of processor time.")
 
@@ -131,9 +138,9 @@ def measure_people(model: facepad.Model, live: list[Reel]) -> None:
     def users(count: int, rate: float, delay: float = 0.5) -> list[Outcome]:
         return [run(model, User(reel, CHANCE, delay), rate) for reel in islice(cycle(live), count)]
 
-    report("A willing user, 30 frames a second", users(270, 30))
+    report("A willing user, 30 frames a second", users(180, 30))
     passed = report("A willing user, 5 frames a second", users(450, 5))
-    report("A slow user, 5 frames a second", users(180, 5, delay=1.0))
+    report("A slow user, 5 frames a second", users(90, 5, delay=1.0))
     again = (run(model, looped(one.shots, 5), 5) for one in islice(cycle(passed), 2000))
     report("A recording of a passed session, looped", again)
 
@@ -144,7 +151,7 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
             answers(to_and_fro(reel, period, pause, CHANCE.random()))
             for reel in islice(cycle(live), 1000)
         )
-        for period in (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16)
+        for period in (1, 2, 3, 4, 5, 6, 7, 8, 11, 14)
         for pause in (0, 0.6)
     }
     (period, _), most = max(passes.items(), key=lambda item: item[1])
@@ -156,13 +163,15 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
     for warp in (moved, tilted, bent, rolled):
         stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
         outcomes = (
-            run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 4
+            run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 3
         )
         report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
     pairs = list(permutations([reel.centred() for reel in live], 2))
     for rate in (5, 30):
         cuts = (run(model, cut(*pair), rate) for pair in pairs * 3)
         report(f"A cut to another person, {rate} frames a second", cuts)
+    fades = (run(model, cut(*pair, fade=1), 10) for pair in pairs * 2)
+    report("A one-second fade to another person", fades)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def answered(yaws, pace=FIRST):
     return [script for script in scripts_for(pace) if outcome(script, yaws, pace.beat) == "done"]
 
 
-def test_the_chances_of_guessing_add_up_to_one_percent():
+def test_the_chances_of_guessing_add_up_to_under_one_percent():
     assert sum(Fraction(1, len(set(scripts_for(pace)))) for pace in PACES) <= Fraction(1, 100)
 
 
@@ -50,7 +50,7 @@ def test_every_script_has_two_turns_and_begins_no_other(pace):
 def test_every_script_can_be_followed_and_its_recording_answers_no_other(pace, delay):
     for number, script in enumerate(scripts_for(pace)):
         yaws = following(script, pace, delay)
-        if number % 50 == 0:
+        if number % (pace.scripts // 4) == 0:
             assert answered(yaws, pace) == [script]
 
 

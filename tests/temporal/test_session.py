@@ -111,6 +111,18 @@ def test_a_cut_during_a_turn_fails():
     assert states[-1].reasons == ("person_changed",)
 
 
+@pytest.mark.parametrize("start", [0, 0.6])
+def test_one_who_fades_into_another_does_not_give_the_best_frame(start):
+    def camera(yaw, time):
+        share = min(max(time - start, 0) / 1.5, 1)
+        mixed = (1 - share) * head(yaw, time) + share * head(yaw, time, other=True)
+        return mixed.astype(np.uint8)
+
+    states = play(camera, rate=10)
+    assert "face_lost" in advice(states)
+    assert not states[-1] or states[-1].best_frame.time > start + 1.5 / 2
+
+
 @pytest.mark.parametrize("kind", ".?")
 def test_a_change_of_person_cannot_hide_in_a_gap(kind):
     def camera(yaw, time):

@@ -30,6 +30,9 @@ class Portrait:
     def __bool__(self) -> bool:
         return self._best is not None
 
+    def forget(self) -> None:
+        self._best = self._pending = None
+
     def skip(self) -> None:
         """Take a frame in which the person was not judged live."""
         self._pending, self._was_live = None, False

@@ -33,14 +33,15 @@ class Pace(NamedTuple):
     """Beats."""
 
 
-PACES = (Pace(150, 1.2, 2), Pace(600, 2.2, 1), Pace(600, 2.2, 1))
-"""One for each try. The chances of guessing add up to 1/150 + 2/600, which is 1%."""
+PACES = (Pace(160, 1.2, 2), Pace(1000, 2.2, 1), Pace(1000, 2.2, 1))
+"""One for each try. The chances of guessing add up to 1/160 + 2/1000, which is under 1%."""
 
 
 @cache
 def scripts_for(pace: Pace) -> tuple[Script, ...]:
     """A set that is quick on average: its quickest script grows a move for as long as that pays."""
 
+    @cache
     def seconds(script: Script) -> float:
         return sum(_MOVE_SECONDS + move.beats * pace.beat for move in script)
 
@@ -48,11 +49,12 @@ def scripts_for(pace: Pace) -> tuple[Script, ...]:
         prompts = _FORWARD if len(script) % 2 else _SIDES
         return [(*script, Move(*move)) for move in product(range(pace.longest_hold + 1), prompts)]
 
+    is_to_and_fro = cache(_is_to_and_fro)
     ends: list[Script] = [()]
     best: list[Script] = []
     while True:
         ends = sorted([*ends[1:], *grown(ends[0])], key=seconds)
-        chosen = list(islice(filterfalse(_is_to_and_fro, ends), pace.scripts))
+        chosen = list(islice(filterfalse(is_to_and_fro, ends), pace.scripts))
         if len(best) == pace.scripts and sum(map(seconds, chosen)) > sum(map(seconds, best)):
             return tuple(best)
         best = chosen

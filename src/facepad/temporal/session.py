@@ -136,9 +136,12 @@ class Session:
             self._start_afresh()
         if self._time < self._paused_until:
             return SessionState(reasons=advice or (self._misses[-1],))
-        if self._has_begun or self._begin():
-            return self._follow(found, advice)
-        return SessionState(reasons=advice)
+        if not self._has_begun:
+            if not (found and found.is_live and self._begin(found.face)):
+                return SessionState(reasons=advice)
+            if not self._subject.hold():
+                return self._end("failed", "person_changed")
+        return self._follow(found, advice)
 
     def _record(
         self, found: Found | None, faces: Sequence[FaceResult], frame: bytes | Pixels
@@ -146,22 +149,24 @@ class Session:
         if found and self._attempt.track not in (None, found.sighting.track):
             self._start_afresh()  # Before a challenge. One face cannot vouch for the next.
         self._attempt.add(found, self._time)
+        if not self._has_begun:
+            self._portrait.forget()  # Until then, nobody checks that it is the same person.
         if found and found.face:
             self._portrait.add(frame, round(self._time - self._started, 3), found.face, faces)
         else:
             self._portrait.skip()
 
-    def _begin(self) -> bool:
+    def _begin(self, face: FaceResult) -> bool:
         """Draw the challenge, if a live person is at rest and facing the camera."""
-        if self._attempt.evidence.verdict != "bona_fide" or not self._portrait:
+        most_yaw = _MOST_YAW[self._kind]
+        if self._attempt.evidence.verdict != "bona_fide" or abs(face.yaw or 0) > most_yaw:
             return False
         if self._kind == "turn":
-            if (rest := self._attempt.rest) is None or abs(rest.yaw) > _MOST_YAW["turn"]:
+            if (rest := self._attempt.rest) is None or abs(rest.yaw) > most_yaw:
                 return False
             pace = PACES[len(self._misses)]
             script = self._random.choice(scripts_for(pace))
             self._challenge, self._rest = Challenge(script, pace.beat, self._time), rest
-        self._subject.hold()
         self._has_begun = True
         return True
 
@@ -176,6 +181,8 @@ class Session:
         else:
             prompt, holding = "face_forward", True
             progress = min(self._attempt.live_steps / _STEPS_WITHOUT_TURNS, 1.0)
+        if progress == 1 and not self._portrait:
+            return SessionState(progress=progress, reasons=advice)
         if progress == 1 and live and self._attempt.evidence.verdict == "bona_fide":
             best = self._portrait.best_frame()
             return replace(self._end("passed"), progress=1.0, best_frame=best)

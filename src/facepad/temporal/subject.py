@@ -21,6 +21,8 @@ _HEAD_JOLT, _CAMERA_JOLT = 0.25, 0.09  # Unlikeness of looks.
 # A turn changes the look of a face as much as a cut does, but not that of the head and shoulders.
 _BUST_SCALE = 2.2
 _BUST_CHANGE, _BUST_PER_DEGREE, _BUST_FACTOR, _MOST_BUST_CHANGE = 0.08, 0.0035, 3, 0.35
+_ODD_LOOK, _ODD_PER_DEGREE = 0.2, 0.008
+_MOST_DRIFT_FORWARD, _MOST_DRIFT_TURNED = 0.3, 0.7  # From the start of a try.
 _STALE_SECONDS, _SUDDEN_SECONDS = 1.0, 0.5
 _FORWARD = 15  # Degrees.
 _RIVAL = 1.25  # How much larger a face must be to take the place of the one followed.
@@ -62,15 +64,20 @@ class Subject:
         self._last: Found | None = None
         self._seen_at = 0.0
         self._clear: _Clear | None = None
-        self._forward: Floats | None = None
+        self._anchor: Floats | None = None
+        self._last_forward: Floats | None = None  # In a try.
         self._changes: deque[float] = deque(maxlen=3)
-        self._is_held = self._was_held = self._is_unbroken = False
+        self._is_held = self._is_unbroken = False
 
-    def hold(self) -> None:
-        self._is_held = self._was_held = True
+    def hold(self) -> bool:
+        """Begin a try with the face just found. False if it is plainly not the last try's."""
+        assert self._clear
+        before, self._is_held = self._last_forward, True
+        self._anchor = self._last_forward = self._clear.bust
+        return before is None or unlikeness(self._anchor, before) <= _MOST_BUST_CHANGE
 
     def release(self) -> None:
-        """Start again with whoever is nearest, unless that is plainly somebody else."""
+        """Start again with whoever is nearest."""
         self._tracker.forget()
         self._changes.clear()
         self._last, self._clear, self._is_held = None, None, False
@@ -110,8 +117,11 @@ class Subject:
 
     def _break_to(self, now: _Clear) -> Break:
         """After a jolt, darkness, blur or an absence, the same person may look different."""
-        is_cut = self._is_unbroken and self._clear and not self._clear.is_like(now)
-        return "person_changed" if is_cut else "face_lost"
+        assert self._clear
+        if self._is_unbroken:
+            return "face_lost" if self._clear.is_like(now) else "person_changed"
+        is_near = unlikeness(self._clear.bust, now.bust) <= _MOST_BUST_CHANGE
+        return "face_lost" if is_near else "person_changed"
 
     def _compare(self, picture: Picture, face: FaceResult) -> Break | None:
         bust = (now := _Clear.of(picture, face)).bust
@@ -120,16 +130,19 @@ class Subject:
             lately = _BUST_FACTOR * max(self._changes, default=0)
             allowed = max(_BUST_CHANGE + _BUST_PER_DEGREE * turned, lately)
             change = unlikeness(bust, self._clear.bust)
+            if unlikeness(now.look, self._clear.look) > _ODD_LOOK + _ODD_PER_DEGREE * turned:
+                allowed = _BUST_CHANGE  # No movement excuses a change of both.
             if self._is_held and change > min(allowed, _MOST_BUST_CHANGE):
                 return self._break_to(now)
             self._changes.append(change)
         self._clear = now
-        if abs(face.yaw or 0) <= _FORWARD and (self._is_held or not self._was_held):
-            # This spans a turn or an absence, and so sees a change that was made by degrees.
-            before, self._forward = self._forward, bust
-            if self._is_held and before is not None:
-                return "person_changed" if unlikeness(bust, before) > _MOST_BUST_CHANGE else None
-        return None
+        if not self._is_held or self._anchor is None:
+            return None
+        if is_forward := abs(face.yaw or 0) <= _FORWARD:
+            self._last_forward = bust
+        # A fade from one person to another makes no sudden change. Nor does moving the camera.
+        most = _MOST_DRIFT_FORWARD if is_forward else _MOST_DRIFT_TURNED
+        return "face_lost" if unlikeness(bust, self._anchor) > most else None
 
 
 def _size(face: FaceResult) -> float:
