@@ -1,10 +1,11 @@
 """Measure liveness sessions with simulated users, who play `phone02`'s live clips.
 
-Pass a model that never saw fold A, or any shipped one: no model learns from these clips.
+No model learns from these clips. Each frame is judged once and its faces are reused, except in the
+last measurement, which goes through the real service.
 """
 
+import os
 import random
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice, permutations
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from corpus import corpus_parser, read_corpus
+from session_load import through_the_service
 from session_users import Player, Reel, Shot, User, bent, moved, rolled, tilted, to_and_fro
 
 import facepad
@@ -31,11 +33,10 @@ class Outcome(NamedTuple):
     shots: list[Shot]
 
 
-def run(model: facepad.Model, player: Player, rate: float, *, cached: bool = True) -> Outcome:
+def run(model: facepad.Model, player: Player, rate: float) -> Outcome:
     shots: list[Shot] = []
     seed, tries = CHANCE.getrandbits(64), 1
     session = facepad.Session(lambda *_: shots[-1][1], model.threshold, seed=seed)
-    session = session if cached else model.session(seed=seed)
     while (before := session.state).status == "running":
         shots.append(player(before, now := len(shots) / rate))
         state = session.update(shots[-1][0], time=now)
@@ -65,16 +66,23 @@ def looped(shots: Sequence[Shot], rate: float, start: float = 0) -> Player:
     return lambda _, now: frames[round((start + now) * rate) % len(frames)]
 
 
-def cut(first: Reel, second: Reel) -> Player:
-    """Two people follow the prompts alike. The picture cuts between them once a turn is asked."""
-    seed, wait, cut_at = CHANCE.random(), CHANCE.uniform(0, 3), None
+def cut(first: Reel, second: Reel, fade: float = 0) -> Player:
+    """Two people follow the prompts alike. The picture changes once a turn is asked."""
+    seed, wait, cut_at = CHANCE.random(), CHANCE.uniform(0, 2), None
     users = [User(reel, random.Random(seed)) for reel in (first, second)]
 
     def play(state: facepad.SessionState, now: float) -> Shot:
         nonlocal cut_at
         if cut_at is None and state.prompt != "face_forward":
             cut_at = now + wait
-        return [user(state, now) for user in users][cut_at is not None and now >= cut_at]
+        old, new = (user(state, now) for user in users)
+        if cut_at is None or now < cut_at:
+            return old
+        if now >= cut_at + fade:
+            return new
+        share = (now - cut_at) / fade
+        mixed = (1 - share) * old[0] + share * new[0]
+        return mixed.astype(np.uint8), (new if share > 0.5 else old)[1]
 
     return play
 
@@ -110,26 +118,30 @@ def main() -> None:
     live = [Reel.of_clip(path, model).trimmed() for path in paths["phone02"]]
     measure_people(model, live)
     measure_forgeries(model, live)
-    replays = (Reel.of_clip(path, model).thinned(5) for path in paths["phone03"])
-    played = (
-        run(model, looped([*map(reel.shot, range(len(reel.frames)))], reel.rate, start), reel.rate)
+    measure_replays(model, [Reel.of_clip(path, model).thinned(6) for path in paths["phone03"]])
+    print(f"\n{through_the_service(arguments.model, [User(reel, CHANCE) for reel in live])}")
+    print(f"This took {sum(os.times()[:4]):.0f} seconds of processor time.")
+
+
+def measure_replays(model: facepad.Model, replays: list[Reel]) -> None:
+    players = (
+        looped([*map(reel.shot, range(len(reel.frames)))], reel.rate, start)
         for reel in replays
-        for start in np.linspace(0, 10, 50)
+        for start in np.linspace(0, 15, 50)
     )
-    report("A `phone03` replay, from any point", (one._replace(shots=[]) for one in played))
-    print(f"\n{time.process_time():.0f} seconds of processor time")
+    report("A `phone03` replay, from any point", (run(model, one, 10) for one in players))
+    ordered = (run(model, User(reel, CHANCE), 10) for reel in replays * 50)
+    report("The same, played to order", ordered)
 
 
 def measure_people(model: facepad.Model, live: list[Reel]) -> None:
-    def users(count: int, rate: float, delay: float = 0.5, cached: bool = True) -> list[Outcome]:
-        reels = islice(cycle(live), count)
-        return [run(model, User(reel, CHANCE, delay), rate, cached=cached) for reel in reels]
+    def users(count: int, rate: float, delay: float = 0.5) -> list[Outcome]:
+        return [run(model, User(reel, CHANCE, delay), rate) for reel in islice(cycle(live), count)]
 
-    report("A willing user, 30 frames a second", users(270, 30))
+    report("A willing user, 30 frames a second", users(180, 30))
     passed = report("A willing user, 5 frames a second", users(450, 5))
-    report("A slow user, 5 frames a second", users(180, 5, delay=1.0))
-    report("A willing user, 5 frames a second, judged afresh", users(9, 5, cached=False))
-    again = (run(model, looped(one.shots, 5), 5) for one in islice(cycle(passed), 1000))
+    report("A slow user, 5 frames a second", users(90, 5, delay=1.0))
+    again = (run(model, looped(one.shots, 5), 5) for one in islice(cycle(passed), 2000))
     report("A recording of a passed session, looped", again)
 
 
@@ -139,7 +151,7 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
             answers(to_and_fro(reel, period, pause, CHANCE.random()))
             for reel in islice(cycle(live), 1000)
         )
-        for period in (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16)
+        for period in (1, 2, 3, 4, 5, 6, 7, 8, 11, 14)
         for pause in (0, 0.6)
     }
     (period, _), most = max(passes.items(), key=lambda item: item[1])
@@ -151,13 +163,15 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
     for warp in (moved, tilted, bent, rolled):
         stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
         outcomes = (
-            run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 4
+            run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 3
         )
         report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
     pairs = list(permutations([reel.centred() for reel in live], 2))
     for rate in (5, 30):
         cuts = (run(model, cut(*pair), rate) for pair in pairs * 3)
         report(f"A cut to another person, {rate} frames a second", cuts)
+    fades = (run(model, cut(*pair, fade=1), 10) for pair in pairs * 2)
+    report("A one-second fade to another person", fades)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,8 @@ class SessionState:
 class Session:
     """Takes one camera's frames in order. `Model.session` makes one; use it from one thread."""
 
+    _challenge: Challenge | None
+
     def __init__(
         self,
         judge: Callable[[Picture, float, Memory], list[FaceResult]],
@@ -76,7 +78,7 @@ class Session:
         self._random = random.SystemRandom() if seed is None else random.Random(seed)
         self._subject, self._memory = Subject(), Memory()
         self._misses: list[SessionReason] = []
-        self._started = self._time = self._judged_at = self._paused_until = -math.inf
+        self._started, self._time, self._paused_until = math.inf, -math.inf, -math.inf
         self._state = SessionState()
         self._start_afresh()
 
@@ -99,15 +101,12 @@ class Session:
             raise InputError(f"time must be a number of seconds, not {time}")
         if time < self._time:
             raise InputError(f"time went backwards, from {self._time} to {time}")
-        if self._started == -math.inf:
-            self._started = time
-        self._time = time
         if time - self._started > LONGEST_SESSION:
             self._state = self._end("expired", "timed_out", *self._state.reasons)
-        elif time - self._judged_at >= _SHORTEST_GAP:
+        elif time - self._time >= _SHORTEST_GAP:
             picture = load_picture(frame, color)
             faces = [_near_enough(face) for face in self._judge(picture, time, self._memory)]
-            self._judged_at = time
+            self._started, self._time = min(self._started, time), time
             self._state = self._next(picture, faces, frame if type(frame) is bytes else picture.rgb)
         return self._state
 
@@ -137,9 +136,12 @@ class Session:
             self._start_afresh()
         if self._time < self._paused_until:
             return SessionState(reasons=advice or (self._misses[-1],))
-        if self._has_begun or self._begin():
-            return self._follow(found, advice)
-        return SessionState(reasons=advice)
+        if not self._has_begun:
+            if not (found and found.is_live and self._begin(found.face)):
+                return SessionState(reasons=advice)
+            if not self._subject.hold():
+                return self._end("failed", "person_changed")
+        return self._follow(found, advice)
 
     def _record(
         self, found: Found | None, faces: Sequence[FaceResult], frame: bytes | Pixels
@@ -147,22 +149,24 @@ class Session:
         if found and self._attempt.track not in (None, found.sighting.track):
             self._start_afresh()  # Before a challenge. One face cannot vouch for the next.
         self._attempt.add(found, self._time)
+        if not self._has_begun:
+            self._portrait.forget()  # Until then, nobody checks that it is the same person.
         if found and found.face:
             self._portrait.add(frame, round(self._time - self._started, 3), found.face, faces)
         else:
             self._portrait.skip()
 
-    def _begin(self) -> bool:
+    def _begin(self, face: FaceResult) -> bool:
         """Draw the challenge, if a live person is at rest and facing the camera."""
-        if self._attempt.evidence.verdict != "bona_fide" or not self._portrait:
+        most_yaw = _MOST_YAW[self._kind]
+        if self._attempt.evidence.verdict != "bona_fide" or abs(face.yaw or 0) > most_yaw:
             return False
         if self._kind == "turn":
-            if (rest := self._attempt.rest) is None or abs(rest.yaw) > _MOST_YAW["turn"]:
+            if (rest := self._attempt.rest) is None or abs(rest.yaw) > most_yaw:
                 return False
             pace = PACES[len(self._misses)]
             script = self._random.choice(scripts_for(pace))
             self._challenge, self._rest = Challenge(script, pace.beat, self._time), rest
-        self._subject.hold()
         self._has_begun = True
         return True
 
@@ -177,6 +181,8 @@ class Session:
         else:
             prompt, holding = "face_forward", True
             progress = min(self._attempt.live_steps / _STEPS_WITHOUT_TURNS, 1.0)
+        if progress == 1 and not self._portrait:
+            return SessionState(progress=progress, reasons=advice)
         if progress == 1 and live and self._attempt.evidence.verdict == "bona_fide":
             best = self._portrait.best_frame()
             return replace(self._end("passed"), progress=1.0, best_frame=best)
@@ -199,7 +205,7 @@ class Session:
         """Nothing of a try outlives it, neither its evidence nor its best frame."""
         self._attempt, self._portrait = Attempt(self._threshold), Portrait(_MOST_YAW[self._kind])
         self._has_begun, self._rest = False, Head(0, 1)
-        self._challenge: Challenge | None = None
+        self._challenge = None
 
 
 def _near_enough(face: FaceResult) -> FaceResult:
