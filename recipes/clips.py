@@ -47,7 +47,7 @@ def verdicts_of(model: facepad.Model, frames: Iterable[Shown]) -> list[list[str]
     times: list[float] = []
     judged: list[list[facepad.FaceResult]] = []
     steady: list[str] = []
-    stream = facepad.Stream(lambda _: judged[-1], model.threshold)
+    stream = facepad.Stream(lambda *_, **__: judged[-1], model.threshold)
 
     def judge(picture: Picture) -> list[facepad.FaceResult]:
         judged.append(model.judge(picture))
