@@ -83,7 +83,7 @@ class Encoder(nn.Module):
         if self.is_transformer:
             pooled = torch.cat([maps[:, 0], maps[:, self.backbone.num_prefix_tokens :].mean(1)], 1)
         else:
-            pooled = maps.mean((2, 3))
+            pooled = nn.functional.adaptive_avg_pool2d(maps, 1)  # Faster in ONNX than a mean.
         return pooled.reshape(pixels.shape[0], -1, self.width).mean(1)
 
 

@@ -63,8 +63,8 @@ def with_simulated(live: Sequence[Pool], others: Sequence[Pool], amount: float =
     none and `amount` is 2.2.
     """
     kinds: list[tuple[float, Simulate, Answers]] = [
-        (0.3, HoldUp(partial(_any_shot, live)), (0, np.nan)),
-        (0.12, fill_frame, (0, np.nan)),
+        (0.28, HoldUp(partial(_any_shot, live)), (0, np.nan)),
+        (0.14, fill_frame, (0, np.nan)),
         (0.03, partial(_drawn, simulate_drawing), (0, 0)),
         (0.03, partial(_drawn, simulate_artwork), (np.nan, 0)),
     ]

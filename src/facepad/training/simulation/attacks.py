@@ -20,10 +20,27 @@ _FACE_SIZE = 84
 
 
 def fill_frame(shot: Shot, view: float, rng: np.random.Generator) -> Shot:
-    """A screen or print with no edge in view, so its surface must show plainly."""
-    surface, strength = (on_screen, 1.2) if rng.random() < 0.85 else (on_paper, 1.0)
-    near = shot.around(view / 2 * rng.uniform(0.6, 1.1, 4))
-    return near.showing(surface(near.image, strength * rng.uniform(0.7, 1.25), rng))
+    """A screen or print with at most one edge in view, so its surface must show plainly."""
+    near, strength = shot.around(view / 2 * rng.uniform(0.6, 1.1, 4)), rng.uniform(0.7, 1.25)
+    if rng.random() < 0.15:
+        return near.showing(on_paper(near.image, strength, rng))
+    shown = near.showing(on_screen(near.image, 1.2 * strength, rng))
+    has_room = near.extent.min() > 2.2 * near.face.size
+    return _with_one_bezel(shown, rng) if has_room and rng.random() < 0.35 else shown
+
+
+def _with_one_bezel(shot: Shot, rng: np.random.Generator) -> Shot:
+    """A large screen's dark edge, askew at one side of the frame, and the wall beyond it."""
+    image, size = shot.image.copy(), shot.face.size
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.07)
+    outward, along = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    edge = shot.extent / 2 * (1 + outward) - outward * size * rng.uniform(0.05, 0.4)
+    wall = rng.uniform(10, 160) * np.exp(rng.normal(0, 0.15, 3))
+    for depth, colour in ((0, np.full(3, rng.uniform(0, 30))), (between(rng, 0.06, 0.5), wall)):
+        spans = np.array([(depth, -9), (depth, 9), (9, 9), (9, -9)]) * size
+        corners = (edge + spans @ np.array([outward, along])).astype(np.int32)
+        cv2.fillConvexPoly(image, corners, colour.tolist(), cv2.LINE_AA)
+    return shot.showing(image)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixel
     curve = (_LEVELS ** (1 + strength * rng.uniform(-0.1, 0.7)) * gain + black) * white
     shown = toned(saturated(_stored(image, rng), 1 + strength * rng.uniform(-0.15, 0.6)), curve)
     x, y = places(image)
-    light = 1.1 / (1 + strength * between(rng, 0.1, 3) * distance_from_a_point(x, y, rng, 0.3))
+    light = 1.1 / (1 + strength * between(rng, 0.15, 6) * distance_from_a_point(x, y, rng, 0.3))
     if rng.random() < 0.2:  # The backlight flickers while the sensor is read, row by row.
         light = light * (1 + strength * rng.uniform(0.01, 0.06) * np.sin(y * between(rng, 20, 250)))
     shown = lit(shown, light)
@@ -45,7 +45,7 @@ def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixel
     shown = cast(Pixels, cv2.addWeighted(shown, 1 - share, glow, share, 0))
     if rng.random() < 0.4:
         shown = _with_reflection(shown, rng)
-    if rng.random() < 0.25:
+    if rng.random() < 0.4:
         shown = _with_lamps(shown, rng)
     shown = _with_glare(shown, strength, rng)
     if rng.random() < 0.55:  # A phone's pixels are too fine to show, or it is out of focus.
@@ -100,11 +100,11 @@ def _with_reflection(image: Pixels, rng: np.random.Generator) -> Pixels:
 def _with_lamps(image: Pixels, rng: np.random.Generator) -> Pixels:
     """Glass mirrors the room's bulbs and tubes, on the face and beside it alike."""
     lamps, extent = np.zeros_like(image), np.array(image.shape[1::-1])
-    colour = rng.uniform(50, 200) * np.array([1, rng.uniform(0.7, 1), rng.uniform(0.4, 1)])
+    colour = between(rng, 35, 200) * np.array([1, rng.uniform(0.7, 1), rng.uniform(0.4, 1)])
     for _ in range(rng.integers(1, 7)):
         start = rng.random(2) * extent * (1, 0.7)
         end = start + rng.normal(0, 0.07, 2) * extent * rng.integers(2)
-        width = max(round(extent.min() * between(rng, 0.008, 0.04)), 1)
+        width = max(round(extent.min() * between(rng, 0.006, 0.035)), 1)
         cv2.line(lamps, as_point(start), as_point(end), colour.tolist(), width)
     soft = cv2.GaussianBlur(lamps, (0, 0), extent.min() * between(rng, 0.003, 0.015))
     return cast(Pixels, cv2.add(image, soft))
