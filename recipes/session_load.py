@@ -29,19 +29,19 @@ def through_the_service(model: str, players: Iterable[Player]) -> str:
             assert service.stdout
             url, process = service.stdout.readline().split()[2], psutil.Process(service.pid)
             before = sum(process.cpu_times()[:2])
-            passes, frames = zip(*(_session(url, player) for player in players), strict=True)
+            ends, frames = zip(*(_session(url, player) for player in players), strict=True)
             spent = sum(process.cpu_times()[:2]) - before
         finally:
             service.terminate()
     each = spent / sum(frames)
     return (
-        f"Through the service, {sum(passes)} of {len(passes)} passed. A frame took "
-        f"{1000 * each:.1f} ms of processor time and a session {spent / len(passes):.2f} s, so "
+        f"Through the service: {', '.join(ends)}. A frame took "
+        f"{1000 * each:.1f} ms of processor time and a session {spent / len(ends):.2f} s, so "
         f"one core carries {1 / (each * _RATE):.1f} sessions at once at {_RATE} frames a second."
     )
 
 
-def _session(url: str, player: Player) -> tuple[bool, int]:
+def _session(url: str, player: Player) -> tuple[str, int]:
     created = httpx.post(f"{url}/v1/sessions", trust_env=False).json()
     address = f"{url}/v1/sessions/{created['id']}"
     headers = {"Authorization": f"Bearer {created['token']}"}
@@ -53,4 +53,5 @@ def _session(url: str, player: Player) -> tuple[bool, int]:
             answer = json.loads(socket.recv())
             state = SessionState(answer["status"], answer["prompt"])
             time.sleep(max(sent_at + 1 / _RATE - time.monotonic(), 0))
-    return httpx.get(address, trust_env=False).json()["status"] == "passed", frames
+    report = httpx.get(address, trust_env=False).json()
+    return "+".join(report["reasons"]) or report["status"], frames
