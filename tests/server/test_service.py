@@ -318,4 +318,4 @@ def test_openapi_types_match_the_replies(url):
         schema = document["components"]["schemas"][name]
         assert set(schema["properties"]) == set(post(url, content).json())
     form = document["paths"]["/v1/check"]["post"]["requestBody"]["content"]["multipart/form-data"]
-    assert set(form["schema"]["properties"]) == {"file", "box", "faces", "strictness"}
+    assert set(form["schema"]["properties"]) == {"file", "box", "faces", "strictness", "preview"}
