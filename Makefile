@@ -62,5 +62,6 @@ models: .venv/with-train
 		$(BIN)/python recipes/liveness.py "$(LISTS)" "$(DATA)" "$(WORK)" --without $$fold || exit; \
 	done
 	$(BIN)/python recipes/liveness.py "$(LISTS)" "$(DATA)" "$(WORK)"
+	$(BIN)/python recipes/open_model.py "$(LISTS)" "$(DATA)" "$(WORK)"
 	$(BIN)/python recipes/measure.py "$(LISTS)" "$(DATA)" "$(WORK)"
 	$(BIN)/python recipes/ship.py "$(WORK)"

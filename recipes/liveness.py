@@ -49,7 +49,7 @@ def main() -> None:
     trained = args.work / f"networks{suffix}.pickle"
     if not trained.exists():
         if not stored.exists():
-            write_store(entries, load_locator(args.work, "locator-open"), stored)
+            write_store(entries, locator, stored)
         store = read_store(stored)
         for fold in folds:
             make_banks(store.of(sources_of(entries, fold)), args.work / fold, VIEWS_OF_A_FOLD)

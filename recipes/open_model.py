@@ -27,7 +27,7 @@ from facepad.training.devices import pick_device
 from facepad.training.loop import Run
 from facepad.training.simulation.rooms import room
 
-VIEWS, LOCATOR_STEPS, LOCATOR_BATCH = 80_000, 5000, 96
+VIEWS, LOCATOR_STEPS = 80_000, 6000
 REJECTED = 0.02
 """The share of the held-out live faces that the threshold turns away."""
 HELD_OUT_EVERY = 7
@@ -54,7 +54,7 @@ def with_rooms(scenes: Scenes) -> Scenes:
     """The open sources have few rooms, so drawn ones stand in."""
     rng = np.random.default_rng(0)
     rooms = [Labelled(room((240, 320), rng), np.empty((0, 7, 2))) for _ in scenes.empty]
-    return replace(scenes, empty=[*scenes.empty, *rooms], batch_size=LOCATOR_BATCH)
+    return replace(scenes, empty=[*scenes.empty, *rooms])
 
 
 def train_locator(scenes: Scenes, folder: Path) -> None:

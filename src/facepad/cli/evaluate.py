@@ -49,7 +49,7 @@ def evaluate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")],
     data: Annotated[list[Path] | None, typer.Argument(help="Folders or CSV manifests.")] = None,
     model: Annotated[
-        list[str] | None, typer.Option(help="default, fast, or a model file. Repeat to compare.")
+        list[str] | None, typer.Option(help="default, fast, open, or a file. Repeat to compare.")
     ] = None,
     scores: Annotated[
         list[Path] | None,
