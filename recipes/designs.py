@@ -1,9 +1,14 @@
 """How `default` and `fast` put the three trained networks together."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from facepad.classifiers.fusion import Cascade, Classifier, Lowest, WeightedSum
 from facepad.features.feature import Feature
 from facepad.methods.finetune.assembly import fused, scene_features, texture_features
 from facepad.methods.finetune.encoder import Trained
+from facepad.training.simulation.shot import Shot
 
 Design = tuple[dict[str, Feature], Classifier]
 GLANCE_UNSURE = (-3.7, 3.5)
@@ -31,4 +36,18 @@ def designs(texture: Trained, small: Trained, large: Trained) -> dict[str, Desig
     }
 
 
-def open_design(): ...
+def open_design(small: Trained, large: Trained, live: Sequence[Shot], rejected: float) -> Design:
+    """Every limit is a quantile of the margins of `live`, of which it turns away `rejected`.
+
+    The student has seen no real attack, so it passes only the faces that it is surest of.
+    """
+    features = scene_features("small", small) | scene_features("large", large)
+    seen = {name: np.concatenate([one(*shot) for shot in live]) for name, one in features.items()}
+
+    def stage(name: str, network: Trained) -> Classifier:
+        views = scene_features(name, network)
+        mean, photo = (tuple(network.head(view, answer) for view in views) for answer in (0, 1))
+        least = float(np.quantile(WeightedSum(mean, (0.5, 0.5)).margin(seen), rejected))
+        return Lowest((WeightedSum(mean, (0.5, 0.5), -least), WeightedSum(photo, (1.0, 1.0))))
+
+    return features, stage("large", large)

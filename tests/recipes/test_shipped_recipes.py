@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import cover
 import encoders
@@ -33,7 +34,7 @@ def shortened(monkeypatch, tiny_backbone):
     monkeypatch.setattr(cover, "SETTINGS", replace(tiny, size=cover.CROP.size))
     monkeypatch.setattr(cover, "LEAST_MARGIN", -99.0)
     monkeypatch.setattr(liveness, "VIEWS_OF_A_FOLD", 8)
-    for name, value in (("VIEWS", 8), ("LOCATOR_STEPS", 1), ("LOCATOR_BATCH", 2)):
+    for name, value in (("VIEWS", 8), ("LOCATOR_STEPS", 1)):
         monkeypatch.setattr(open_model, name, value)
     monkeypatch.setattr(open_model, "require_apache", lambda _: None)
     untrained = partial(locator_network.train_locator, pretrained=False)
@@ -41,8 +42,7 @@ def shortened(monkeypatch, tiny_backbone):
 
 
 def test_cover_and_liveness(corpus, shortened, run_recipe, portrait, tmp_path):
-    for name in ("locator", "locator-open"):
-        (tmp_path / f"{name}.onnx").write_bytes(facepad.load("fast").locator.network.onnx)
+    (tmp_path / "locator.onnx").write_bytes(facepad.load("fast").locator.network.onnx)
     run_recipe("cover", *corpus, tmp_path)
     run_recipe("liveness", *corpus, tmp_path, "--without", "A")
     assert not (tmp_path / "A").exists()
@@ -63,6 +63,13 @@ def test_open_reads_no_other_picture(corpus, shortened, run_recipe, tmp_path):
         f"{s}: {CREDITS[s]}" for s in ("objects02", "people03")
     )
     assert model.thresholds["normal"].data.startswith("2 open live pictures")
+
+
+def test_the_notice_gives_every_credit_of_the_shipped_card():
+    notice = " ".join((Path(__file__).parents[2] / "NOTICE").read_text().split())
+    card = facepad.load("open").card
+    assert card.training_data == tuple(f"{source}: {CREDITS[source]}" for source in sorted(CREDITS))
+    assert all(credit in notice for credit in CREDITS.values())
 
 
 def test_open_holds_people_out_of_training(corpus):
