@@ -5,5 +5,5 @@ UNSTATED_TERMS = (
     "share-alike terms. For commercial use, start from the model `open`."
 )
 CONSENT = "A copyright licence is not the consent of the people shown."
-BACKBONES = "The DINOv2 and MobileNet backbones are under Apache-2.0."
+BACKBONES = "The DINOv2 and MobileNetV3 backbones are under Apache-2.0."
 UNCOVERED = "Not covered: 3D masks, and injected or generated video."

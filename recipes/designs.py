@@ -1,4 +1,4 @@
-"""How `default` and `fast` put the three trained networks together."""
+"""How the shipped models put their trained networks together."""
 
 from collections.abc import Sequence
 
@@ -36,18 +36,12 @@ def designs(texture: Trained, small: Trained, large: Trained) -> dict[str, Desig
     }
 
 
-def open_design(small: Trained, large: Trained, live: Sequence[Shot], rejected: float) -> Design:
-    """Every limit is a quantile of the margins of `live`, of which it turns away `rejected`.
-
-    The student has seen no real attack, so it passes only the faces that it is surest of.
-    """
-    features = scene_features("small", small) | scene_features("large", large)
+def open_design(scene: Trained, live: Sequence[Shot], rejected: float) -> Design:
+    """The two views' mean margin, moved so that it turns away the share `rejected` of `live`."""
+    features = scene_features("large", scene)
+    views, photo = (tuple(scene.head(name, answer) for name in features) for answer in (0, 1))
     seen = {name: np.concatenate([one(*shot) for shot in live]) for name, one in features.items()}
-
-    def stage(name: str, network: Trained) -> Classifier:
-        views = scene_features(name, network)
-        mean, photo = (tuple(network.head(view, answer) for view in views) for answer in (0, 1))
-        least = float(np.quantile(WeightedSum(mean, (0.5, 0.5)).margin(seen), rejected))
-        return Lowest((WeightedSum(mean, (0.5, 0.5), -least), WeightedSum(photo, (1.0, 1.0))))
-
-    return features, stage("large", large)
+    least = float(np.quantile(WeightedSum(views, (0.5, 0.5)).margin(seen), rejected))
+    return features, Lowest(
+        (WeightedSum(views, (0.5, 0.5), -least), WeightedSum(photo, (1.0, 1.0)))
+    )

@@ -68,8 +68,8 @@ def training_scenes(entries: list[Entry]) -> Scenes:
     return Scenes(frames, crops, [load(e) for e in entries if is_empty(e)], batch_size=32)
 
 
-def load_locator(work: Path, name: str = "locator") -> Locator:
-    return as_locator(Network((work / f"{name}.onnx").read_bytes()))
+def load_locator(work: Path) -> Locator:
+    return as_locator(Network((work / "locator.onnx").read_bytes()))
 
 
 def main() -> None:

@@ -10,15 +10,19 @@ import numpy as np
 from cards import BACKBONES, CONSENT, UNCOVERED
 from corpus import OPEN, Entry, corpus_parser, permitted, read_corpus, read_sources
 from designs import open_design
-from encoders import SETTINGS, make_banks, train_networks
 from locator import load_locator, training_scenes
 from locator_scenes import Labelled, Scenes
+from pools import open_pools
 from rights import CREDITS, require_apache, require_open
-from store import labelled_shot, read_store, write_store
+from store import labelled_shot, read_examples
 
 from facepad.cli.common import track
 from facepad.faces.quality import Gate
 from facepad.methods.finetune.assembly import ENOUGH_PIXELS, thresholds
+from facepad.methods.finetune.encoder import Settings
+from facepad.methods.finetune.examples import Keeping
+from facepad.methods.finetune.fitting import exported, finetune
+from facepad.methods.finetune.views import scene_view
 from facepad.model.card import Card
 from facepad.model.pipeline import Model
 from facepad.runtime.errors import DataError
@@ -27,7 +31,8 @@ from facepad.training.devices import pick_device
 from facepad.training.loop import Run
 from facepad.training.simulation.rooms import room
 
-VIEWS, LOCATOR_STEPS = 80_000, 6000
+SETTINGS, LOCATOR_STEPS = Settings(steps=700), 6000
+KEEPING = Keeping(largest_face=90, quality=88, subsampling="420")
 REJECTED = 0.02
 """The share of the held-out live faces that the threshold turns away."""
 HELD_OUT_EVERY = 7
@@ -89,25 +94,22 @@ def main() -> None:
     entries, held_out = split(permitted(read_corpus(args.lists, args.data), OPEN))
     known, used = read_sources(args.lists), sorted({e.source for e in entries + held_out})
     require_open(used, known, "the recipe")
-    backbones = (settings.backbone for settings in (*SETTINGS.values(), cover.SETTINGS))
-    require_apache([*backbones, locator_network.BACKBONE])
+    require_apache([SETTINGS.backbone, cover.SETTINGS.backbone, locator_network.BACKBONE])
     claim(folder := args.work / "open", used)
 
     if not (folder / "locator.onnx").exists():
         train_locator(training_scenes(entries), folder)
-    locator, stored = load_locator(folder), folder / "store.pickle"
-    if not stored.exists():
-        write_store([entry for entry in entries if entry.kind != "objects"], locator, stored)
-    store = read_store(stored)
-    require_open((example.group for example in store.scenes + store.textures), known, str(stored))
+    locator, stored = load_locator(folder), folder / "examples.pickle"
+    examples = read_examples([e for e in entries if e.kind != "objects"], locator, KEEPING, stored)
+    require_open((example.group for example in examples), known, str(stored))
     if not (folder / "cover.onnx").exists():
-        cover.train_cover(store.scenes, folder)
-    if not (trained := folder / "networks.pickle").exists():
-        make_banks(store, folder, VIEWS)
+        cover.train_cover(examples, folder)
+    pools, run = open_pools(examples), Run(pick_device("auto"), 0, folder, track)
+    scene = finetune(pools, scene_view, SETTINGS, run, "scene network")
 
     gate = Gate(needs_colour=True, cover=cover.load_cover(folder))
     live = [shot for shot in map(labelled_shot, held_out) if not gate(*shot)]
-    design = open_design(**train_networks([folder], trained), live=live, rejected=REJECTED)
+    design = open_design(exported(scene, pools), live, REJECTED)
     data = f"{len(live)} open live pictures that no network trained on"
     fixed = thresholds(0.5, data, f"{REJECTED:.0%} of them rejected")
     Model(locator, *design, fixed, card(used), gate, ENOUGH_PIXELS).save(args.work / "open.facepad")

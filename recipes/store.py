@@ -1,9 +1,9 @@
-"""The corpus's faces, cut out once for each kind of network and kept in a folder."""
+"""The corpus's faces, cut out once and kept in a file."""
 
 import pickle
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,44 +22,31 @@ from facepad.runtime.arrays import evenly
 from facepad.runtime.files import atomic_write
 from facepad.training.simulation.shot import Shot, as_box
 
-MOST_FRAMES = 200
+MOST_FRAMES = 500
 GROUPS_ON_SCREENS = {"webcam05": 2, "webcam09": 3, "webcam12": 1, "webcam13": 2}
 """An attack frame with several faces may show a live person too, so such frames are left out.
 In these sources, this many of the largest faces are on the screen (model-labelled)."""
-FOR_SCENES, FOR_TEXTURE = Keeping(3.3, 90, 88, "420"), Keeping(0.62, quality=95)
 
 
-@dataclass(frozen=True)
-class Store:
-    scenes: list[Example]
-    textures: list[Example]
-
-    def of(self, sources: set[str]) -> "Store":
-        kinds = self.scenes, self.textures
-        return Store(*([x for x in kind if x.group in sources] for kind in kinds))
-
-
-def write_store(entries: list[Entry], locate: Locate, path: Path) -> None:
-    chosen = [
-        entry
-        for group in by_source_and_label([entry for entry in entries if _is_usable(entry)])
-        for entry in (
-            group if group[0].kind in ("people", "portrait") else evenly(group, MOST_FRAMES)
-        )
-    ]
-    store = Store([], [])
-    for entry in track(chosen, "Reading faces"):
-        for shot in _shots(entry, locate):
-            labelled = shot, entry.label in ("bona_fide", "direct"), entry.source
-            store.scenes.append(FOR_SCENES(*labelled))
-            store.textures.append(FOR_TEXTURE(*labelled))
-    with atomic_write(path) as file:
-        pickle.dump(store, file)
-
-
-def read_store(path: Path) -> Store:
-    store: Store = pickle.loads(path.read_bytes())
-    return store
+def read_examples(entries: list[Entry], locate: Locate, keep: Keeping, path: Path) -> list[Example]:
+    """`locate` finds the faces in videos, for which the lists have no boxes."""
+    if not path.exists():
+        groups = by_source_and_label([entry for entry in entries if _is_usable(entry)])
+        chosen = [
+            entry
+            for group in groups
+            for entry in (group if group[0].kind == "people" else evenly(group, MOST_FRAMES))
+        ]
+        found = [
+            keep(shot, entry.label in ("bona_fide", "direct"), entry.source)
+            for entry in track(chosen, "Reading faces")
+            for shot in _shots(entry, locate)
+        ]
+        with atomic_write(path) as file:
+            pickle.dump(found, file)
+    with path.open("rb") as stored:
+        examples: list[Example] = pickle.load(stored)
+    return examples
 
 
 def labelled_shot(entry: Entry) -> Shot:

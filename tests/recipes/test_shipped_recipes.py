@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import cover
-import encoders
 import liveness
 import locator_network
 import measure
@@ -18,7 +17,7 @@ from benchmark import FOLDS, model_file
 from corpus import read_corpus
 from msgspec import structs
 from rights import CREDITS, require_apache
-from store import write_store
+from store import read_examples
 
 import facepad
 from facepad.methods.finetune.encoder import Settings
@@ -30,11 +29,13 @@ from facepad.runtime.errors import DataError
 def shortened(monkeypatch, tiny_backbone):
     """Two steps of tiny networks."""
     tiny = Settings(tiny_backbone, 32, steps=2, batch_size=4)
-    monkeypatch.setattr(encoders, "SETTINGS", dict.fromkeys(encoders.SETTINGS, tiny))
+    for name in ("TEXTURE", "LARGE", "SMALL", "BASE_LARGE", "BASE_SMALL"):
+        monkeypatch.setattr(liveness, name, tiny)
+    for name in ("TAUGHT_BATCHES", "BASE_BATCHES"):
+        monkeypatch.setattr(liveness, name, 2)
     monkeypatch.setattr(cover, "SETTINGS", replace(tiny, size=cover.CROP.size))
     monkeypatch.setattr(cover, "LEAST_MARGIN", -99.0)
-    monkeypatch.setattr(liveness, "VIEWS_OF_A_FOLD", 8)
-    for name, value in (("VIEWS", 8), ("LOCATOR_STEPS", 1)):
+    for name, value in (("SETTINGS", tiny), ("LOCATOR_STEPS", 1)):
         monkeypatch.setattr(open_model, name, value)
     monkeypatch.setattr(open_model, "require_apache", lambda _: None)
     untrained = partial(locator_network.train_locator, pretrained=False)
@@ -45,7 +46,6 @@ def test_cover_and_liveness(corpus, shortened, run_recipe, portrait, tmp_path):
     (tmp_path / "locator.onnx").write_bytes(facepad.load("fast").locator.network.onnx)
     run_recipe("cover", *corpus, tmp_path)
     run_recipe("liveness", *corpus, tmp_path, "--without", "A")
-    assert not (tmp_path / "A").exists()
     for name in ("default", "fast"):
         model = facepad.load(model_file(tmp_path, name, "A"))
         assert model.check(portrait).score is not None
@@ -96,14 +96,15 @@ def test_open_refuses_a_network_of_unknown_descent(corpus, run_recipe, tmp_path)
 def test_open_refuses_stored_faces_from_other_sources(corpus, shortened, run_recipe, tmp_path):
     open_model.claim(tmp_path / "open", ["objects02", "people03"])
     others = [entry for entry in read_corpus(*corpus) if entry.source == "people01"]
-    write_store(others, facepad.load("fast").locator, tmp_path / "open/store.pickle")
+    locator, stored = facepad.load("fast").locator, tmp_path / "open/examples.pickle"
+    read_examples(others, locator, open_model.KEEPING, stored)
     with pytest.raises(DataError, match="not open: people01"):
         run_recipe("open_model", *corpus, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["timm/convnextv2_atto.fcmae", "a/folder"])
 def test_open_refuses_a_backbone_under_other_terms(name):
-    require_apache(settings.backbone for settings in encoders.SETTINGS.values())
+    require_apache([open_model.SETTINGS.backbone])
     with pytest.raises(DataError, match=r"Apache-2\.0"):
         require_apache([name])
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import timm
 import torch
-from bank import read_bank, write_bank
-from distilling import taught_by, teach
+from distilling import distil
 from hypothesis import given
 from hypothesis import strategies as st
+from lessons import prepare_lessons
 from locator_network import train_locator
 from locator_scenes import Labelled, Scenes
 from timm.models._hub import save_for_hf
@@ -17,9 +17,9 @@ from facepad.faces.face import Face
 from facepad.methods.finetune.assembly import scene_features, thresholds
 from facepad.methods.finetune.encoder import Settings
 from facepad.methods.finetune.examples import Example, balanced_weights, keep_examples
-from facepad.methods.finetune.fitting import exported
+from facepad.methods.finetune.fitting import exported, finetune
 from facepad.methods.finetune.pools import Pool
-from facepad.methods.finetune.views import Views, scene_view
+from facepad.methods.finetune.views import scene_view
 from facepad.training.backbones import load_backbone
 from facepad.training.loop import Run
 from facepad.training.simulation.shot import Shot
@@ -64,7 +64,7 @@ def test_training_gives_a_model_that_has_learnt(
 
 
 def test_a_student_learns_both_answers_of_an_exported_transformer(
-    portrait, blue_portrait, backbones, tmp_path
+    portrait, blue_portrait, backbones
 ):
     shots = [
         Shot(image, FACE) for image in (portrait, blue_portrait, portrait * np.uint8([0, 1, 0]))
@@ -73,11 +73,9 @@ def test_a_student_learns_both_answers_of_an_exported_transformer(
     pools = [Pool([live, attack], 2), Pool([live], 1, lambda *_: shots[2], (np.nan, 0))]
     large = Settings(backbones["test_vit"], 32, steps=60, batch_size=16, rate=1e-3, frozen_stages=0)
     small = Settings(backbones["test_resnet"], 32, steps=80, frozen_stages=0, rate=5e-3)
-    write_bank(Views(pools, scene_view, 32, 16), 256, 0, tmp_path / "views.npy")
-    bank = read_bank([tmp_path / "views.npy"], RUN.device)
-    teacher = teach(bank, large, RUN, "teacher")
-    for encoder in (teacher, teach(taught_by(teacher, bank), small, RUN, "student")):
-        trained = exported(encoder, bank.pixels[:8].numpy())
+    teacher = finetune(pools, scene_view, large, RUN, "teacher")
+    for encoder in (teacher, distil(prepare_lessons(teacher, pools, 12, RUN), small, RUN)):
+        trained = exported(encoder, pools)
         for feature in scene_features("x", trained).values():
             for answer, refused in enumerate(shots[1:]):
                 head = trained.head("x", answer)

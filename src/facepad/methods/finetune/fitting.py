@@ -1,7 +1,8 @@
 """Fine-tuning an encoder on labels."""
 
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,8 +13,8 @@ from facepad.features.feature import Embedding
 from facepad.methods.finetune.encoder import Encoder, Settings, Trained
 from facepad.methods.finetune.examples import fingerprint
 from facepad.methods.finetune.pools import Pool
-from facepad.methods.finetune.views import View, Views
-from facepad.runtime.arrays import Pixels
+from facepad.methods.finetune.views import View, Views, scene_view
+from facepad.runtime.arrays import Floats
 from facepad.training.devices import mixed_precision
 from facepad.training.export import export
 from facepad.training.loop import Run, optimise
@@ -22,6 +23,8 @@ _SMOOTHING = 0.01
 _HEAD_RATE = 1e-3
 _ARTWORK_WEIGHT = 0.5
 
+Labels = TypeVar("Labels", torch.Tensor, Floats)
+
 
 def finetune(
     pools: Sequence[Pool],
@@ -29,8 +32,10 @@ def finetune(
     settings: Settings,
     run: Run,
     name: str,
+    start: Path | None = None,
 ) -> Encoder:
-    encoder = new_encoder(settings, run)
+    """`start` is a file with an earlier encoder's weights, to go on from."""
+    encoder = new_encoder(settings, run, start)
 
     def loss(pixels: torch.Tensor, answers: torch.Tensor) -> torch.Tensor:
         chances = smooth(answers)
@@ -50,21 +55,21 @@ def finetune(
     return encoder
 
 
-def trained(pools: Sequence[Pool], view: View, settings: Settings, run: Run, name: str) -> Trained:
-    examples = Views(pools, view, settings.size, 8)(np.random.default_rng(0))[0]
-    return exported(finetune(pools, view, settings, run, name), examples)
-
-
-def new_encoder(settings: Settings, run: Run) -> Encoder:
+def new_encoder(settings: Settings, run: Run, start: Path | None) -> Encoder:
     torch.manual_seed(run.seed)
-    return Encoder(settings)
+    encoder = Encoder(settings)
+    if start:
+        encoder.load_state_dict(torch.load(start, map_location="cpu", weights_only=True))
+    return encoder
 
 
-def exported(encoder: Encoder, examples: Pixels) -> Trained:
-    """The encoder as ONNX, checked against PyTorch on a few views."""
+def exported(encoder: Encoder, pools: Sequence[Pool]) -> Trained:
+    """The encoder as ONNX, checked against PyTorch on views of `pools`."""
+    size = encoder.settings.size
+    examples = Views(pools, scene_view, size, 8)(np.random.default_rng(0))[0]
     network = export(encoder, examples, "bytes" if encoder.is_transformer else "float16", free=(1,))
     weights, biases = (part.detach().numpy() for part in (encoder.head.weight, encoder.head.bias))
-    return Trained(Embedding(network), encoder.settings.size, weights, biases)
+    return Trained(Embedding(network), size, weights, biases)
 
 
 def answer_loss(margins: torch.Tensor, yes: torch.Tensor, no: torch.Tensor) -> torch.Tensor:
@@ -80,7 +85,7 @@ def embed(encoder: Encoder, pixels: torch.Tensor) -> torch.Tensor:
         return encoder.forward(pixels).float()
 
 
-def smooth(labels: torch.Tensor) -> torch.Tensor:
+def smooth(labels: Labels) -> Labels:
     return labels * (1 - 2 * _SMOOTHING) + _SMOOTHING
 
 

@@ -15,7 +15,7 @@ from facepad.faces.quality import Gate
 from facepad.methods.finetune import assembly
 from facepad.methods.finetune.encoder import chosen_settings
 from facepad.methods.finetune.examples import keep_examples
-from facepad.methods.finetune.fitting import trained
+from facepad.methods.finetune.fitting import exported, finetune
 from facepad.methods.finetune.pools import Pool, with_recaptured, with_simulated
 from facepad.methods.finetune.settings import Settings
 from facepad.methods.finetune.views import scene_view, texture_view
@@ -43,9 +43,9 @@ def fit(data: Dataset, settings: Settings) -> Model:
             raise DataError(f"no {label} face was found in the training split of {data.name}")
 
     pools = with_recaptured([Pool(live, 1)], [Pool(attacks, 0.7)])
-    texture = trained(pools, texture_view, of_texture, run, "texture network")
+    texture = exported(finetune(pools, texture_view, of_texture, run, "texture network"), pools)
     pools = with_simulated([Pool(live, 1)], [Pool(attacks, 0.55)])
-    scene = trained(pools, scene_view, of_scene, run, "scene network")
+    scene = exported(finetune(pools, scene_view, of_scene, run, "scene network"), pools)
     card = lineage.card(
         settings.name,
         "finetune",

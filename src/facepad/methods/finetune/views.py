@@ -49,6 +49,14 @@ class Views:
 
 def scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
     """A window or a foveated view."""
+    view, answers = plain_scene_view(pool, size, rng)
+    if _is_filmed(pool, rng):
+        return brightened(filmed(view, rng, whole=True)), answers
+    return restyle(view, rng), answers
+
+
+def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
+    """The same before any camera's look is given to it."""
     foveated = rng.random() < _FOVEATED_SHARE
     width = FOVEATED if foveated else WINDOW * between(rng, 0.75, 1.15)
     shot, answers = pool.draw_scene(rng)
@@ -69,10 +77,7 @@ def scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels,
         border = cv2.BORDER_CONSTANT if choice < 0.08 else cv2.BORDER_REFLECT
         shot = shot.turned(rng.normal(0, 11), border)
     crop = FoveatedCrop(width, size) if foveated else SceneCrop(width, size)
-    view = _perhaps_mirrored(crop(shot.image, jittered(shot, rng)), rng)
-    if _is_filmed(pool, rng):
-        return brightened(filmed(view, rng, whole=True)), answers
-    return restyle(view, rng), answers
+    return _perhaps_mirrored(crop(shot.image, jittered(shot, rng)), rng), answers
 
 
 def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
