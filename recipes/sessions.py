@@ -9,6 +9,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice, permutations
+from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ from session_users import Player, Reel, Shot, User, bent, moved, rolled, tilted,
 
 import facepad
 from facepad.media.discovery import is_video
+from facepad.media.video import sample_frames
 from facepad.temporal.challenge import Challenge
+from facepad.temporal.fades import Fades
 from facepad.temporal.scripts import PACES, scripts_for
 
 CHANCE = random.Random(0)
@@ -118,7 +121,9 @@ def main() -> None:
     live = [Reel.of_clip(path, model).trimmed() for path in paths["phone02"]]
     measure_people(model, live)
     measure_forgeries(model, live)
+    measure_changes(model, live)
     measure_replays(model, [Reel.of_clip(path, model).thinned(6) for path in paths["phone03"]])
+    count_false_fades([e.path for e in corpus if e.label == "bona_fide" and is_video(e.path)])
     print(f"\n{through_the_service(arguments.model, [User(reel, CHANCE) for reel in live])}")
     print(f"This took {sum(os.times()[:4]):.0f} seconds of processor time.")
 
@@ -166,12 +171,24 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
             run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 3
         )
         report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
+
+
+def measure_changes(model: facepad.Model, live: list[Reel]) -> None:
     pairs = list(permutations([reel.centred() for reel in live], 2))
     for rate in (5, 30):
         cuts = (run(model, cut(*pair), rate) for pair in pairs * 3)
         report(f"A cut to another person, {rate} frames a second", cuts)
-    fades = (run(model, cut(*pair, fade=1), 10) for pair in pairs * 2)
-    report("A one-second fade to another person", fades)
+    for seconds in (1, 3):
+        fades = (run(model, cut(*pair, fade=seconds), 10) for pair in pairs * 2)
+        report(f"A {seconds} s fade to another person", fades)
+
+
+def count_false_fades(clips: Sequence[Path]) -> None:
+    def has_fade(clip: Path) -> bool:
+        fades = Fades()
+        return any(fades.update(one.rgb, one.time) for one in sample_frames(clip, 10, enough=640))
+
+    print(f"\nA fade is seen in {sum(map(has_fade, clips))} of {len(clips)} real live clips.")
 
 
 if __name__ == "__main__":

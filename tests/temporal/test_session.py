@@ -119,8 +119,10 @@ def test_one_who_fades_into_another_does_not_give_the_best_frame(start):
         return mixed.astype(np.uint8)
 
     states = play(camera, rate=10)
-    assert "face_lost" in advice(states)
-    assert not states[-1] or states[-1].best_frame.time > start + 1.5 / 2
+    if start:  # The first person had begun the challenge.
+        assert states[-1].reasons == ("person_changed",)
+    else:
+        assert not states[-1] or states[-1].best_frame.time > 1.5
 
 
 @pytest.mark.parametrize("kind", ".?")

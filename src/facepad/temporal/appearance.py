@@ -22,7 +22,12 @@ _USUAL_CONTRAST, _LEAST_CONTRAST = 40, 12  # Movement changes a dim face by fewe
 
 def look_of(image_rgb: Pixels, box_xyxy: Box) -> Floats:
     """A unit vector of a face's coarse pattern, whatever its brightness."""
-    pattern = resize(cut(image_rgb, box_xyxy), _LOOK_SIDE, _LOOK_SIDE).ravel().astype(np.float32)
+    return pattern_of(resize(cut(image_rgb, box_xyxy), _LOOK_SIDE, _LOOK_SIDE))
+
+
+def pattern_of(pixels: Pixels) -> Floats:
+    """Pixels as a unit vector, without their brightness and contrast."""
+    pattern = pixels.ravel().astype(np.float32)
     pattern -= pattern.sum() / pattern.size
     length = math.sqrt(pattern @ pattern)
     return pattern / length if length else np.full_like(pattern, pattern.size**-0.5)

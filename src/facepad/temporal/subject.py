@@ -10,6 +10,7 @@ from facepad.media.pictures import Picture
 from facepad.model.results import FaceResult
 from facepad.runtime.arrays import Floats
 from facepad.temporal.appearance import look_of, unlikeness
+from facepad.temporal.fades import Fades
 from facepad.temporal.tracking import Sighting, Tracker, distance
 
 Break = Literal["face_lost", "person_changed"]
@@ -60,19 +61,20 @@ class Subject:
     """Follows the largest face until `hold`, and from then on that person alone."""
 
     def __init__(self) -> None:
-        self._tracker = Tracker(_LOOK_PER_DEGREE)
+        self._tracker, self._fades = Tracker(_LOOK_PER_DEGREE), Fades()
         self._last: Found | None = None
         self._seen_at = 0.0
         self._clear: _Clear | None = None
         self._anchor: Floats | None = None
         self._last_forward: Floats | None = None  # In a try.
         self._changes: deque[float] = deque(maxlen=3)
-        self._is_held = self._is_unbroken = False
+        self._is_held = self._is_unbroken = self._has_faded = False
 
     def hold(self) -> bool:
         """Begin a try with the face just found. False if it is plainly not the last try's."""
         assert self._clear
-        before, self._is_held = self._last_forward, True
+        before = self._anchor if self._has_faded else self._last_forward
+        self._is_held, self._has_faded = True, False
         self._anchor = self._last_forward = self._clear.bust
         return before is None or unlikeness(self._anchor, before) <= _MOST_BUST_CHANGE
 
@@ -86,6 +88,9 @@ class Subject:
         self, picture: Picture, faces: Sequence[FaceResult], time: float
     ) -> Found | Break | None:
         """The person among `faces`, which are largest first. None if they are briefly missing."""
+        if self._fades.update(picture.rgb, time):
+            self._has_faded = True
+            return "face_lost"  # A lamp that is slowly turned up can look the same.
         if self._last and time - self._seen_at > LONGEST_ABSENCE:
             if self._is_held:
                 return "face_lost"
@@ -140,7 +145,7 @@ class Subject:
             return None
         if is_forward := abs(face.yaw or 0) <= _FORWARD:
             self._last_forward = bust
-        # A fade from one person to another makes no sudden change. Nor does moving the camera.
+        # A slow fade to another person makes no sudden change. Nor does moving the camera.
         most = _MOST_DRIFT_FORWARD if is_forward else _MOST_DRIFT_TURNED
         return "face_lost" if unlikeness(bust, self._anchor) > most else None
 
