@@ -26,6 +26,8 @@ from facepad.temporal.fades import Fades
 from facepad.temporal.scripts import PACES, scripts_for
 
 CHANCE = random.Random(0)
+MOST = 2000
+"""Tries for one row of the table."""
 MISSES = {"wrong_way", "too_early", "too_late", "face_lost"}
 
 
@@ -49,7 +51,7 @@ def run(model: facepad.Model, player: Player, rate: float) -> Outcome:
 
 
 def report(name: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
-    every = list(outcomes)
+    every = list(islice(outcomes, MOST))
     passed = [one for one in every if one.state]
     cells = [f"{len(passed)} of {len(every)}", ""]
     if len(passed) > 1:
@@ -140,30 +142,30 @@ def measure_replays(model: facepad.Model, replays: list[Reel]) -> None:
 
 
 def measure_people(model: facepad.Model, live: list[Reel]) -> None:
-    def users(count: int, rate: float, delay: float = 0.5) -> list[Outcome]:
-        return [run(model, User(reel, CHANCE, delay), rate) for reel in islice(cycle(live), count)]
+    def users(count: int, rate: float, delay: float = 0.5) -> Iterator[Outcome]:
+        return (run(model, User(reel, CHANCE, delay), rate) for reel in islice(cycle(live), count))
 
     report("A willing user, 30 frames a second", users(180, 30))
     passed = report("A willing user, 5 frames a second", users(450, 5))
     report("A slow user, 5 frames a second", users(90, 5, delay=1.0))
-    again = (run(model, looped(one.shots, 5), 5) for one in islice(cycle(passed), 2000))
+    again = (run(model, looped(one.shots, 5), 5) for one in cycle(passed))
     report("A recording of a passed session, looped", again)
 
 
 def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
+    each = min(MOST, 1000)
     passes = {
         (period, pause): sum(
             answers(to_and_fro(reel, period, pause, CHANCE.random()))
-            for reel in islice(cycle(live), 1000)
+            for reel in islice(cycle(live), each)
         )
         for period in (1, 2, 3, 4, 5, 6, 7, 8, 11, 14)
         for pause in (0, 0.6)
     }
     (period, _), most = max(passes.items(), key=lambda item: item[1])
-    total = f"{sum(passes.values())} of {1000 * len(passes)}"
-    print(
-        f"| To and fro at {len(passes)} paces | {total}; at most {most} of 1000 ({period} s) | | |"
-    )
+    total = f"{sum(passes.values())} of {each * len(passes)}"
+    total += f"; at most {most} of {each} ({period} s)"
+    print(f"| To and fro at {len(passes)} paces | {total} | | |")
 
     for warp in (moved, tilted, bent, rolled):
         stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
