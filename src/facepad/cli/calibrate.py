@@ -6,9 +6,7 @@ from typing import Annotated
 import typer
 
 from facepad.cli.common import (
-    Device,
     DeviceOption,
-    Faces,
     FacesOption,
     ForceOption,
     LocatorOption,
@@ -40,11 +38,11 @@ def calibrate(
     target_eer: TargetEerOption = False,
     layout: LayoutOption = None,
     protocol: ProtocolOption = None,
-    faces: FacesOption = Faces.all,
+    faces: FacesOption = "all",
     per_frame: PerFrameOption = False,
     locator: LocatorOption = None,
     threads: ThreadsOption = None,
-    device: DeviceOption = Device.auto,
+    device: DeviceOption = "auto",
     scheduler: SchedulerOption = None,
     force: ForceOption = False,
 ) -> None:
@@ -60,15 +58,12 @@ def calibrate(
     from facepad.workflows.scoring import Scoring
 
     target = chosen_target(target_apcer, target_bpcer, target_eer) or Target()
-    loaded, dataset = (
-        load(model, locator=locator, device=device.value),
-        read_dataset(data, layout, protocol),
-    )
+    loaded = load(model, locator=locator, device=device)
+    dataset = read_dataset(data, layout, protocol)
     prepare_outputs(out.parent, [out], [data, Path(model), *(s.path for s in dataset.samples)])
     refuse_overwrite(out, force)
-    done = workflow.calibrate(
-        loaded, dataset, target, Scoring(faces.value, per_frame, threads, scheduler, track)
-    )
+    scoring = Scoring(faces, per_frame, threads, scheduler, track)
+    done = workflow.calibrate(loaded, dataset, target, scoring)
     done.model.save(out)
 
     print(printable(f"Fixed for {target} on {done.model.thresholds['normal'].data}"))

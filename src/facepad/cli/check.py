@@ -12,15 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facepad.cli.common import (
-    Device,
     DeviceOption,
-    Faces,
     FacesOption,
     ForceOption,
     LocatorOption,
     ModelOption,
     SchedulerOption,
-    Strictness,
     StrictnessOption,
     ThreadsOption,
     printable,
@@ -43,8 +40,8 @@ def check(
     annotate: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write copies with boxes and verdicts.")
     ] = None,
-    faces: FacesOption = Faces.all,
-    strictness: StrictnessOption = Strictness.normal,
+    faces: FacesOption = "all",
+    strictness: StrictnessOption = "normal",
     box: Annotated[
         str | None, typer.Option(metavar="L,T,R,B", help="Judge only the face in this box.")
     ] = None,
@@ -57,7 +54,7 @@ def check(
     ] = False,
     force: ForceOption = False,
     threads: ThreadsOption = None,
-    device: DeviceOption = Device.auto,
+    device: DeviceOption = "auto",
     scheduler: SchedulerOption = None,
 ) -> None:
     """Judge pictures, videos and folders.
@@ -71,8 +68,8 @@ def check(
     from facepad.workflows.journal import open_journal
 
     is_one_file = len(paths) == 1 and os.path.isfile(paths[0])  # noqa: PTH113
-    loaded = load(model, locator=locator, device=device.value, lazy=is_one_file)
-    job = CheckJob(loaded, faces.value, strictness.value, None if box is None else parse_box(box))
+    loaded = load(model, locator=locator, device=device, lazy=is_one_file)
+    job = CheckJob(loaded, faces, strictness, None if box is None else parse_box(box))
     total = sum(1 for _ in find_media(paths))
     if not total:
         raise InputError(f"no pictures or videos were found in {', '.join(paths)}")

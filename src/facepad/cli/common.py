@@ -3,8 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
-from enum import StrEnum
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
@@ -12,33 +11,20 @@ T = TypeVar("T")
 _QUIET_SECONDS = 1.0
 _COLOURS = {"bona_fide": "green", "attack": "red", "undecided": "yellow", "error": "magenta"}
 
-
-class Faces(StrEnum):
-    all = "all"
-    largest = "largest"
-
-
-class Strictness(StrEnum):
-    low = "low"
-    normal = "normal"
-    high = "high"
-
-
-class Device(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
-
-
 ModelOption = Annotated[str, typer.Option(help="default, fast, or a model file.")]
 LocatorOption = Annotated[
     str | None, typer.Option(help="Find faces with YuNet: its ONNX file, or yunet to download it.")
 ]
-FacesOption = Annotated[Faces, typer.Option(help="Judge every face, or only the largest.")]
-StrictnessOption = Annotated[
-    Strictness, typer.Option(help="Higher stops more attacks and rejects more live faces.")
+FacesOption = Annotated[
+    Literal["all", "largest"], typer.Option(help="Judge every face, or only the largest.")
 ]
-DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
+StrictnessOption = Annotated[
+    Literal["low", "normal", "high"],
+    typer.Option(help="Higher stops more attacks and rejects more live faces."),
+]
+DeviceOption = Annotated[
+    Literal["auto", "cpu", "cuda"], typer.Option(help="Where the networks run.")
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this dask scheduler's workers.")
 ]

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -12,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from facepad.cli.common import (
-    Faces,
     FacesOption,
     ForceOption,
     SchedulerOption,
@@ -28,8 +26,7 @@ from facepad.cli.data_options import (
     print_notes,
     read_datasets,
 )
-from facepad.cli.method_options import MethodOptions
-from facepad.methods import all_methods
+from facepad.cli.train import OPTIONS, Name
 from facepad.runtime.extras import require
 
 if TYPE_CHECKING:
@@ -38,18 +35,16 @@ if TYPE_CHECKING:
     from facepad.model.pipeline import Model
 
 _NAME_OR_PATH = ("model", "locator", "backbone")
-_OPTIONS = MethodOptions(all_methods(), "train")
-Name = StrEnum("Name", list(_OPTIONS.methods))  # type: ignore[misc]
 
 
-@_OPTIONS.added_to
+@OPTIONS.added_to
 def cross_test(
     data: Annotated[list[Path], typer.Argument(help="Two or more folders or CSV manifests.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report and models go.")],
     method: Annotated[Name, typer.Option(help="What to train.")],
     target_apcer: TargetApcerOption = None,
     target_bpcer: TargetBpcerOption = None,
-    faces: FacesOption = Faces.all,
+    faces: FacesOption = "all",
     per_frame: PerFrameOption = False,
     threads: ThreadsOption = None,
     scheduler: SchedulerOption = None,
@@ -61,10 +56,8 @@ def cross_test(
     The threshold is fixed without the one left out. Run it again to resume.
     """
     target = chosen_target(target_apcer, target_bpcer, False)
-    given = {
-        name: _absolute(name, value) for name, value in _OPTIONS.given(method, options).items()
-    }
-    settings = _OPTIONS.methods[method].Settings(**given, name=str(method))
+    given = {name: _absolute(name, value) for name, value in OPTIONS.given(method, options).items()}
+    settings = OPTIONS.methods[method].Settings(**given, name=str(method))
     require("fit")
 
     from facepad.evaluation.origin import Origin
@@ -84,7 +77,7 @@ def cross_test(
     base = model_digest(load(settings.model or "default"))
     fit = partial(_fit, str(method), settings)
     trainer = workflow.Trainer(str(method), fit, repr((recipe, base)), settings.device)
-    scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
+    scoring = Scoring(faces, per_frame, threads, scheduler, track)
     runs = workflow.cross_test(trainer, datasets, out / "turns", target, scoring)
     sections = write_report(runs, folder, origin=Origin.of_this_command())
     _print([section.summaries[0] for section in sections])
@@ -104,7 +97,7 @@ def _fit(method: str, settings: Any, data: "Dataset") -> "Model":
     if folder := getattr(settings, "checkpoints", None):
         turn = hashlib.sha256(ascii(data.name).encode()).hexdigest()[:8]
         settings = replace(settings, checkpoints=folder / turn)
-    return all_methods()[method].fit(data, settings)
+    return OPTIONS.methods[method].fit(data, settings)
 
 
 def _print(summaries: Sequence["Summary"]) -> None:

@@ -1,17 +1,14 @@
 """`facepad evaluate`."""
 
 import math
-from enum import StrEnum
 from itertools import cycle, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from facepad.cli.common import (
-    Device,
     DeviceOption,
-    Faces,
     FacesOption,
     ForceOption,
     LocatorOption,
@@ -37,12 +34,6 @@ from facepad.runtime.extras import require
 
 if TYPE_CHECKING:
     from facepad.evaluation.comparison import Section
-
-
-class Split(StrEnum):
-    train = "train"
-    dev = "dev"
-    test = "test"
 
 
 def evaluate(
@@ -71,12 +62,14 @@ def evaluate(
     target_eer: TargetEerOption = False,
     layout: LayoutOption = None,
     protocol: ProtocolOption = None,
-    split: Annotated[Split, typer.Option(help="The split to report on.")] = Split.test,
+    split: Annotated[
+        Literal["train", "dev", "test"], typer.Option(help="The split to report on.")
+    ] = "test",
     trained_on: Annotated[
         list[Path] | None,
         typer.Option(metavar="DATA", help="Note the files and subjects that this data shares."),
     ] = None,
-    faces: FacesOption = Faces.all,
+    faces: FacesOption = "all",
     per_frame: PerFrameOption = False,
     gallery: Annotated[
         int,
@@ -84,7 +77,7 @@ def evaluate(
     ] = 0,
     locator: LocatorOption = None,
     threads: ThreadsOption = None,
-    device: DeviceOption = Device.auto,
+    device: DeviceOption = "auto",
     scheduler: SchedulerOption = None,
     force: ForceOption = False,
 ) -> None:
@@ -103,11 +96,11 @@ def evaluate(
     if not files and (not data or higher_is_attack is not None):
         raise InputError("name DATA, --scores FILE or both; --higher-is-attack is for --scores")
     sources = list(dict.fromkeys(model or ([] if files else ["default"])))
-    if not data and (model or layout or protocol or gallery or trained_on or split != Split.test):
+    if not data and (model or layout or protocol or gallery or trained_on or split != "test"):
         raise InputError(
             "--model, --layout, --protocol, --split, --gallery and --trained-on need DATA"
         )
-    if not sources and (per_frame or locator or scheduler or faces != Faces.all):
+    if not sources and (per_frame or locator or scheduler or faces != "all"):
         raise InputError("--faces, --per-frame, --locator and --scheduler need a --model")
     require("fit")
 
@@ -129,7 +122,7 @@ def evaluate(
 
         names = distinct_names([Path(source).stem for source in sources], sources)
         models = {
-            n: load(source, locator=locator, device=device.value)
+            n: load(source, locator=locator, device=device)
             for n, source in zip(names, sources, strict=True)
         }
         datasets = read_datasets(data, layout, protocol)
@@ -141,11 +134,11 @@ def evaluate(
             *(s.path for d in datasets for s in d.samples),
         ]
         folder = prepare_folder(out, inputs, force=force)
-        scoring = Scoring(faces.value, per_frame, threads, scheduler, track)
+        scoring = Scoring(faces, per_frame, threads, scheduler, track)
         rule = thresholds[0] if thresholds and not files else target
-        runs = workflow.evaluate(models, datasets, rule, split.value, scoring, score_files, learnt)
-        shown = {workflow.name_of_split(dataset, split.value): dataset for dataset in datasets}
-        mistakes_of = Gallery(gallery, models, shown, faces.value) if gallery else None
+        runs = workflow.evaluate(models, datasets, rule, split, scoring, score_files, learnt)
+        shown = {workflow.name_of_split(dataset, split): dataset for dataset in datasets}
+        mistakes_of = Gallery(gallery, models, shown, faces) if gallery else None
         sections = write_report(runs, folder, mistakes_of=mistakes_of, origin=origin)
     else:
         runs = runs_of_score_files(score_files)

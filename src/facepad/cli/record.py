@@ -1,9 +1,8 @@
 """`facepad record`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,14 +12,12 @@ from facepad.runtime.errors import InputError
 _CAMERA_SECONDS = 30.0
 
 
-class Label(StrEnum):
-    bona_fide = "bona_fide"
-    attack = "attack"
-
-
 def record(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The data set to add a clip to.")],
-    label: Annotated[Label, typer.Option(help="A live person, or a photo, screen or mask.")],
+    label: Annotated[
+        Literal["bona_fide", "attack"],
+        typer.Option(help="A live person, or a photo, screen or mask."),
+    ],
     source: Annotated[
         str, typer.Option(help="A camera's number, an address such as rtsp://..., or a video.")
     ] = "0",
@@ -47,10 +44,10 @@ def record(
     from facepad.training.labelled_faces import FRAMES_PER_SECOND
     from facepad.workflows.record import SKIP_ADVICE, Recorder, clip_folder
 
-    if species is not None and label == Label.bona_fide:
+    if species is not None and label == "bona_fide":
         raise InputError("--species names a kind of attack, so it needs --label attack")
     video = Path(source) if _is_file(source) else None
-    clip = clip_folder(folder, label.value, species or UNNAMED_SPECIES, subject, video)
+    clip = clip_folder(folder, label, species or UNNAMED_SPECIES, subject, video)
     recorder = Recorder(load(model, locator=locator), clip)
     if seconds is None and not (video or frames):
         seconds = _CAMERA_SECONDS

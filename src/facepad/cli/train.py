@@ -12,12 +12,12 @@ from facepad.cli.method_options import MethodOptions
 from facepad.methods import all_methods
 from facepad.runtime.files import prepare_outputs, refuse_overwrite
 
-_OPTIONS = MethodOptions(all_methods(), "train")
-Name = StrEnum("Name", list(_OPTIONS.methods))  # type: ignore[misc]
+OPTIONS = MethodOptions(all_methods(), "train")
+Name = StrEnum("Name", list(OPTIONS.methods))  # type: ignore[misc]
 _USUAL = next(iter(Name))
 
 
-@_OPTIONS.added_to
+@OPTIONS.added_to
 def train(
     data: Annotated[Path, typer.Argument(help="A folder or a CSV manifest.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
@@ -30,7 +30,7 @@ def train(
     """Adapt a model to your camera, or train a new one, on labelled pictures or videos."""
     from facepad.datasets import read_dataset
 
-    chosen, given = _OPTIONS.methods[method], _OPTIONS.given(method, options)
+    chosen, given = OPTIONS.methods[method], OPTIONS.given(method, options)
     told: list[str] = []
     settings = chosen.Settings(
         **given, name=out.stem, scratch=out.parent, track=track, tell=told.append

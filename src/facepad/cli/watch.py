@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facepad.cli.common import (
-    Faces,
     FacesOption,
     LocatorOption,
     ModelOption,
-    Strictness,
     StrictnessOption,
     verdict_cell,
 )
@@ -29,8 +27,8 @@ def watch(
     ] = "0",
     model: ModelOption = "default",
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line per frame.")] = False,
-    faces: FacesOption = Faces.all,
-    strictness: StrictnessOption = Strictness.normal,
+    faces: FacesOption = "all",
+    strictness: StrictnessOption = "normal",
     window: Annotated[int, typer.Option(min=1, help="Frames that the verdict rests on.")] = 5,
     locator: LocatorOption = None,
 ) -> None:
@@ -43,7 +41,7 @@ def watch(
 
     loaded = load(model, locator=locator)
     loaded.warm_up()
-    stream = loaded.stream(faces=faces.value, strictness=strictness.value, window=window)
+    stream = loaded.stream(faces=faces, strictness=strictness, window=window)
     on_terminal, shown = sys.stdout.isatty() and not as_json, None
     try:
         for frame in live_frames(source, loaded.enough_pixels):
