@@ -77,7 +77,9 @@ def test_every_stage_takes_a_part_from_another_package(toy_model, portrait, tmp_
     assert facepad.load(path).check(portrait) == model.check(portrait)
     assert model.check(portrait)
     assert __name__.encode() not in path.read_bytes()
-    assert "'theirs.fixed'; import the package" in load_in_a_new_process(path).stderr
+    refusal = load_in_a_new_process(path).stderr.splitlines()[-1]
+    assert "'theirs.fixed'; import the package" in refusal and "--import MODULE" in refusal
+    assert "damaged" not in refusal
 
 
 def test_facepads_own_parts_need_no_import(toy_model, tmp_path):

@@ -103,6 +103,11 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         reason = getattr(error, "strerror", None) or error
         raise ModelFileError(f"cannot read the model {path}: {reason}") from error
     except (*_DAMAGE, msgspec.DecodeError) as error:
+        cause = error.__cause__
+        while isinstance(cause, msgspec.ValidationError):
+            cause = cause.__cause__
+        if isinstance(cause, ModelFileError):  # msgspec wraps it. The file itself may be sound.
+            raise ModelFileError(f"cannot read the model {path}: {error}") from error
         raise ModelFileError(
             f"{path} is truncated, damaged or not a facepad model file: {error}"
         ) from error

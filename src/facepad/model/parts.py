@@ -34,7 +34,8 @@ def part_for(stage: type, tag: object) -> type[Part]:
     own = {name: one for name, one in tagged.items() if name.startswith("facepad.")}
     if not (found := own or tagged):
         raise ModelFileError(
-            f"no part has the kind {tag!r}; import the package that defines it, or upgrade facepad"
+            f"no part has the kind {tag!r}; import the package that defines it "
+            "(facepad --import MODULE), or upgrade facepad"
         )
     if len(found) > 1:
         raise ModelFileError(f"{' and '.join(found)} have the same kind, {tag!r}")
