@@ -31,7 +31,7 @@ from facepad.training.devices import pick_device
 from facepad.training.loop import Run
 from facepad.training.simulation.rooms import room
 
-SETTINGS, LOCATOR_STEPS = Settings(steps=700), 6000
+SETTINGS, LOCATOR_STEPS = Settings(steps=500), 4000
 KEEPING = Keeping(largest_face=90, quality=88, subsampling="420")
 REJECTED = 0.02
 """The share of the held-out live faces that the threshold turns away."""
