@@ -1,8 +1,8 @@
 """What the shipped models' cards say."""
 
 UNSTATED_TERMS = (
-    "These weights were trained on public pictures, many with no stated licence and some under "
-    "share-alike terms. For commercial use, start from the model `open`."
+    "The shipped weights were trained on public pictures, many with no stated licence and some "
+    "under share-alike terms. For commercial use, train on data that you have the rights to."
 )
 CONSENT = "A copyright licence is not the consent of the people shown."
 BACKBONES = "The DINOv2 and MobileNetV3 backbones are under Apache-2.0."

@@ -128,14 +128,16 @@ def reliability(cases: list[Case], rows: list[Row], axes: Any, name: str) -> flo
 def main() -> None:
     parser = corpus_parser(__doc__)
     parser.add_argument("work", type=Path, help="the folder with the trained models")
+    parser.add_argument("--only-open", action="store_true", help="keep the others' results")
     args = parser.parse_args()
     everything = read_benchmark(args.lists, args.data)
     peer = [case.silent_face >= 0.5 for case in everything]
-    results = {"silent_face": accuracy(everything, peer)}
+    results = json.loads(RESULTS.read_text()) if args.only_open else {}
+    results["silent_face"] = accuracy(everything, peer)
     figure = Figure((5, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], "--", color="grey")
-    for name in SHIPPED:
+    for name in ["open"] if args.only_open else SHIPPED:
         new = [case for case in everything if name != "open" or case.entry.rights not in OPEN]
         folds = {f: [c for c in new if c.entry.fold == f] for f in (*FOLDS, "test", "nuaa")}
         cases = [case for fold in folds.values() for case in fold]
@@ -146,12 +148,16 @@ def main() -> None:
         results[name] = accuracy(cases, [row["verdict"] == "bona_fide" for row in rows]) | {
             "live_undecided": undecided(cases, rows),
             "strictness": by_strictness(models, unseen, rows[: len(unseen)]),
-            "calibration_error": reliability(unseen, rows[: len(unseen)], axes, name),
-            "changed_pictures_that_pass": robustness(models, unseen),
         }
-    axes.set(xlabel="Mean score", ylabel="Share that is live", title="Scores on unseen cameras")
-    axes.legend()
-    figure.savefig(PLOT, dpi=110)
+        if name != "open":  # Its score is set by a share of live faces, and is not a chance.
+            results[name] |= {
+                "calibration_error": reliability(unseen, rows[: len(unseen)], axes, name),
+                "changed_pictures_that_pass": robustness(models, unseen),
+            }
+    if not args.only_open:
+        axes.set(xlabel="Mean score", ylabel="Share that is live", title="Scores on unseen cameras")
+        axes.legend()
+        figure.savefig(PLOT, dpi=110)
     RESULTS.write_text(json.dumps(results, indent=1) + "\n")
 
 

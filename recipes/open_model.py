@@ -75,7 +75,8 @@ def card(sources: list[str]) -> Card:
         "finetune",
         tuple(f"{source}: {CREDITS[source]}" for source in sources),
         (
-            "These weights are under Apache-2.0. Pass on the credits of their training data.",
+            "The weights of `open` are under Apache-2.0, which allows commercial use. "
+            "Pass on the credits of their training data.",
             CONSENT,
             BACKBONES,
         ),

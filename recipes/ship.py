@@ -15,9 +15,10 @@ from facepad.model.loading import SHIPPED, WEIGHTS
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="the folder with the trained models")
-    work, results = parser.parse_args().work, json.loads(RESULTS.read_text())
-    for name in SHIPPED:
-        model = facepad.load(work / f"{name}.facepad")
+    parser.add_argument("--only-open", action="store_true", help="leave the other two as they are")
+    args, results = parser.parse_args(), json.loads(RESULTS.read_text())
+    for name in ["open"] if args.only_open else SHIPPED:
+        model = facepad.load(args.work / f"{name}.facepad")
         measured = [
             Measurement(f"development figure, unseen webcams, strictness {strictness}", rates)
             for strictness, rates in results[name]["strictness"].items()

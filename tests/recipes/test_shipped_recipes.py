@@ -123,5 +123,7 @@ def test_measure_and_ship(corpus, toy_model, run_recipe, tmp_path, monkeypatch):
     run_recipe("measure", *corpus, tmp_path)
     results = json.loads(measure.RESULTS.read_text())
     assert [results[name]["webcam"]["ACER"] for name in ("silent_face", "open")] == [0.5, 0]
+    run_recipe("measure", *corpus, tmp_path, "--only-open")
+    assert json.loads(measure.RESULTS.read_text()).keys() == results.keys()
     run_recipe("ship", tmp_path)
     assert facepad.load(tmp_path / "open.facepad").card.measured[0].rates["ACER"] == 0
