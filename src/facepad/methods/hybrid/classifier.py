@@ -1,7 +1,7 @@
 """`hybrid`'s two features, and fitting and fusing their SVMs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,96 +11,102 @@ from facepad.classifiers.linear import Features
 from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Feature
 from facepad.features.lbp import Mlbp
-from facepad.methods.hybrid.sweep import CNN, MLBP, Choice, sweep
+from facepad.methods.hybrid.settings import Fusion
+from facepad.methods.hybrid.sweep import CNN, KERNELS, MLBP, Choice, sweep
+from facepad.methods.papers.assembly import Job
 from facepad.methods.papers.cache import Work
-from facepad.methods.papers.frames import (
-    Finder,
-    Frame,
-    augmented,
-    extract,
-    is_live,
-    relit,
-    with_faces,
-)
-from facepad.methods.papers.network import Tuned, fine_tune
+from facepad.methods.papers.frames import Extract, Finder, Frame, augmented, extract, is_live, relit
+from facepad.methods.papers.network import Tuned, check_trainable, fine_tune
 from facepad.methods.papers.selection import WEIGHTS, best, least_wrong
 from facepad.methods.papers.tuning import Tuning
 from facepad.runtime.arrays import Floats
 
-MLBP_SIZE = 224
+MLBP_SIZE = 288
+Parts = Mapping[str, tuple[AlignedCrop, Extract]]
 
 
-def describe(frames: Sequence[Frame], features: Mapping[str, Feature], work: Work) -> Features:
-    described = {}
-    for name, feature in features.items():
-        assert isinstance(feature.crop, AlignedCrop)
-        label = f"Extracting {name.upper()} features"
-        described[name] = extract(frames, feature.crop, feature.extractor, work, label)
-    return described
+@dataclass(frozen=True)
+class Recipe:
+    """How frames with faces become the features that some `choices` are fitted to."""
+
+    choices: Sequence[Choice]
+    finder: Finder
+    tuning: Tuning
+    work: Work
+    copies: int = 1
+    """Pictures a frame for PCA and the SVMs, the original among them."""
+    mlbp_size: int = MLBP_SIZE
+
+    @classmethod
+    def of(cls, choices: Sequence[Choice], tuning: Tuning, job: Job) -> "Recipe":
+        """Name a missing device or backbone now, and not after the faces have been found."""
+        copies = tuning.copies if job.settings.faithful else 1
+        recipe = cls(choices, job.finder, tuning, job.work, copies)
+        if recipe.needs_network:
+            check_trainable(tuning, job.work)
+        return recipe
+
+    @property
+    def needs_network(self) -> bool:
+        return any(choice.cnn_share > 0 for choice in self.choices)
+
+    def train(self, frames: Sequence[Frame], *, to_save: bool = False) -> "Training":
+        """Fine-tune on `frames`. A model `to_save` is fitted to its own int8 network's features."""
+        parts: dict[str, tuple[AlignedCrop, Extract]] = {}
+        landmarker, tuning, tuned = self.finder.landmarker, self.tuning, None
+        if any(choice.cnn_share < 1 for choice in self.choices):
+            parts[MLBP] = AlignedCrop(landmarker, "landmarks", self.mlbp_size), Mlbp()
+        if self.needs_network:
+            crop = AlignedCrop(landmarker, "landmarks", tuning.size, tuning.context)
+            tuned = fine_tune(frames, crop, tuning, self.work)
+            parts[CNN] = crop, tuned.embedding if to_save else tuned.fastest
+        pictures = [*frames, *augmented(frames, tuning.views, self.copies)]
+        return Training(parts, tuned, describe(pictures, parts, self.work), is_live(pictures))
+
+    def validate(
+        self, train: Sequence[Frame], dev: Sequence[Frame]
+    ) -> tuple[dict[Choice, Floats], NDArray[np.bool_]]:
+        """Each choice's margins on the dev frames, and their labels.
+
+        They come from a trial network of one epoch that never sees those frames. Dev frames often
+        share the training frames' sessions, and then every setting is perfect on them. So each
+        counts twice: as it is, and after all those, relit.
+        """
+        trial = replace(self, tuning=replace(self.tuning, epochs=1)).train(train)
+        held = [*dev, *relit(dev)]
+        values = describe(held, trial.parts, self.work)
+        return sweep(self.choices, trial.values, trial.live, values, self.work), is_live(held)
+
+
+def describe(frames: Sequence[Frame], parts: Parts, work: Work) -> Features:
+    return {
+        name: extract(frames, crop, extractor, work, f"Extracting {name.upper()} features")
+        for name, (crop, extractor) in parts.items()
+    }
 
 
 @dataclass(frozen=True)
 class Training:
-    """The features of the train and dev frames and of their augmented copies, train first.
+    """The features of the training pictures, and what made them."""
 
-    Settings are chosen by fitting the first `train_rows` and scoring `dev_values`; the final
-    classifier fits all rows. Dev frames often share the training frames' sessions, and then every
-    setting is perfect on them. So `dev_values` holds each twice: as it is, and relit.
-    """
-
-    parts: dict[str, Feature]
+    parts: Parts
+    tuned: Tuned | None
     values: Features
     live: NDArray[np.bool_]
-    train_rows: int
-    dev_values: Features
-    dev_live: NDArray[np.bool_]
 
-    @classmethod
-    def of(
-        cls,
-        train: Sequence[Frame],
-        dev: Sequence[Frame],
-        parts: dict[str, Feature],
-        tuning: Tuning,
-        work: Work,
-    ) -> "Training":
-        train, dev = with_faces(train), with_faces(dev)
-        train_copies, dev_copies = (
-            augmented(frames, tuning.views, tuning.classifier_copies) for frames in (train, dev)
-        )
-        frames, start = [*train, *train_copies, *dev, *dev_copies], len(train) + len(train_copies)
-        values, others = describe(frames, parts, work), describe(relit(dev), parts, work)
-        dev_values = {
-            name: np.concatenate([values[name][start : start + len(dev)], others[name]])
-            for name in parts
+    def features(self) -> dict[str, Feature]:
+        """The parts as a model holds them."""
+        return {
+            name: Feature(crop, self.tuned.embedding if self.tuned and name == CNN else Mlbp())
+            for name, (crop, _) in self.parts.items()
         }
-        return cls(parts, values, is_live(frames), start, dev_values, is_live([*dev, *dev]))
-
-    def validate(self, choices: Sequence[Choice], work: Work) -> dict[Choice, Floats]:
-        """Each choice's margins on the dev frames, fitted without them."""
-        fitted = {name: values[: self.train_rows] for name, values in self.values.items()}
-        return sweep(choices, fitted, self.live[: self.train_rows], self.dev_values, work)
 
     def fit(self, choice: "Choice | ScoreFusion") -> Classifier:
-        """The final classifier."""
         if isinstance(choice, Choice):
             return choice.fit(self.values, self.live)
         weighted = ((choice.cnn, choice.weight), (choice.mlbp, 1 - choice.weight))
         members = {self.fit(member): weight for member, weight in weighted if weight}
         return WeightedSum(tuple(members), tuple(members.values()))
-
-
-def tune_features(
-    train: Sequence[Frame], finder: Finder, tuning: Tuning, work: Work
-) -> tuple[dict[str, Feature], Tuned]:
-    """Fine-tune the network, and return it with the method's two features."""
-    crop = AlignedCrop(finder.landmarker, "landmarks", tuning.size, tuning.context)
-    tuned = fine_tune(with_faces(train), crop, tuning, work)
-    return {MLBP: mlbp_feature(finder), CNN: Feature(crop, tuned.embedding)}, tuned
-
-
-def mlbp_feature(finder: Finder, size: int = MLBP_SIZE) -> Feature:
-    return Feature(AlignedCrop(finder.landmarker, "landmarks", size), Mlbp())
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,18 @@ class ScoreFusion:
         return self.weight * margins[self.cnn] + (1 - self.weight) * margins[self.mlbp]
 
 
-def best_score_fusion(margins: Mapping[Choice, Floats], live: NDArray[np.bool_]) -> ScoreFusion:
+def choose(
+    fusion: Fusion, margins: Mapping[Choice, Floats], live: NDArray[np.bool_]
+) -> Choice | ScoreFusion:
+    """The best classifier of that kind. A sum pairs SVMs of one kernel, as Table 9 does."""
+    if fusion != "score":
+        return best({c: m for c, m in margins.items() if c.serves(fusion)}, live)
+    alike = ({c: m for c, m in margins.items() if c.kernel == kernel} for kernel in KERNELS)
+    sums = [_best_sum(some, live) for some in alike if some]
+    return best({one: one.margins(margins) for one in sums}, live)
+
+
+def _best_sum(margins: Mapping[Choice, Floats], live: NDArray[np.bool_]) -> ScoreFusion:
     """Take the best SVM for each feature alone, then search the weight.
 
     Of the weights with the lowest error, the middle one is taken. Where both features are perfect,

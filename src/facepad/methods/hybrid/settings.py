@@ -15,9 +15,10 @@ class Settings(PaperSettings):
     epochs: Epochs = 6
     layer_decay: LayerDecay = 1.0
     frames: Annotated[int | None, Option(MOST_FRAMES, 1)] = None
-    fusion: Annotated[Fusion, Option("How to fuse, or one feature alone.", only="train")] = (
-        "feature"
-    )
+    fusion: Annotated[
+        Fusion | None,
+        Option("How to fuse, or one feature alone. [default: train feature, and reproduce all]"),
+    ] = None
     kernel: Annotated[
         Literal["linear", "rbf", "polynomial"] | None,
         Option("The SVM's kernel. [default: the best on dev]", only="train"),

@@ -1,6 +1,6 @@
 """The PCA and SVM settings that `hybrid` tries, and their margins on frames held out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 from typing import get_args
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facepad.classifiers.linear import Features
 from facepad.classifiers.svm import Kernel, KernelName, Projection, Svm
-from facepad.methods.hybrid.settings import COMPONENTS
+from facepad.methods.hybrid.settings import COMPONENTS, Fusion
 from facepad.methods.papers.cache import Work, digest
 from facepad.runtime.arrays import Floats
 from facepad.training.pca import Pca, fit_pca, fit_scaling, project
@@ -21,8 +21,8 @@ KERNELS: tuple[KernelName, ...] = get_args(KernelName)
 WHITENINGS = (0.0, 0.5)
 COSTS = (10.0, 1.0)
 """The linear kernel tries both. The others separate the training data, so C hardly matters."""
-FUSED_SHARES = (0.1, 0.5, 0.9)
-_GAMMA: dict[KernelName, float] = {"linear": 1.0, "rbf": 0.5, "polynomial": 1.0}
+FUSED_SHARES = (0.01, 0.03, 0.1, 0.5, 0.9)
+_GAMMA: dict[KernelName, float] = {"linear": 1.0, "rbf": 0.5, "polynomial": 2.0}
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,22 @@ class Choice:
     cost: float = 10.0
     root: bool = True
     """Whether MLBP's square roots are used."""
+    as_they_are: bool = False
+    """Whether two features are joined with no scaling of their own, whatever `cnn_share` is."""
+
+    def serves(self, fusion: Fusion) -> bool:
+        """Whether this is an SVM of that kind of classifier."""
+        own = {0.0: "mlbp", 1.0: "cnn"}.get(self.cnn_share, "feature")
+        return own == fusion or (fusion == "score" and own != "feature")
+
+    def margins(self, margins: Mapping["Choice", Floats]) -> Floats:
+        return margins[self]
 
     def __str__(self) -> str:
         words: list[str] = [self.kernel]
-        words += [f"CNN share {self.cnn_share:g}"] if 0 < self.cnn_share < 1 else []
-        words += [] if self.root else ["no root"]
+        if self.serves("feature"):
+            words.append("unscaled" if self.as_they_are else f"CNN share {self.cnn_share:g}")
+        words += [] if self.root or self.serves("cnn") else ["no root"]
         if self.components:
             words += [f"{self.components} PCs", f"whitening {self.whiten:g}"]
         return ", ".join([*words, f"C {self.cost:g}"])
@@ -50,7 +61,12 @@ class Choice:
     def scaling(self, features: Features) -> Projection:
         shares = {MLBP: 1 - self.cnn_share, CNN: self.cnn_share}
         used = {name: share for name, share in shares.items() if share}
-        return fit_scaling(features, used, [MLBP] if self.root else [])
+        roots = [MLBP] if self.root else []
+        scaling = fit_scaling(features, used, roots)
+        if self.as_they_are:  # Each feature's share is then its own variance.
+            variances = {one.feature: used[one.feature] / one.scale**2 for one in scaling.blocks}
+            return fit_scaling(features, variances, roots)
+        return scaling
 
     def fit(self, features: Features, live: NDArray[np.bool_]) -> Svm:
         projection = self.scaling(features)
@@ -60,17 +76,20 @@ class Choice:
 
 
 def grid(
-    cnn_shares: Iterable[float],
+    fusions: Sequence[Fusion],
+    faithful: bool = False,
     kernels: Iterable[KernelName] = KERNELS,
     components: Iterable[int | None] = (None, *COMPONENTS),
 ) -> list[Choice]:
-    """Every combination. Without PCA there is nothing to whiten."""
-    return [
-        Choice(share, kernel, count, whiten, cost)
-        for share, count, kernel in product(cnn_shares, components, kernels)
+    """Every SVM that `fusions` can use. The paper has no roots, scaling or whitening."""
+    shares = (0.0, 1.0, *((0.5,) if faithful else FUSED_SHARES))
+    choices = [
+        Choice(share, kernel, count, whiten, cost, root=not faithful, as_they_are=faithful)
+        for share, count, kernel in product(shares, components, kernels)
         for cost in (COSTS if kernel == "linear" else COSTS[:1])
-        for whiten in (WHITENINGS if count else (0.0,))
+        for whiten in (WHITENINGS if count and not faithful else (0.0,))
     ]
+    return [choice for choice in choices if any(map(choice.serves, fusions))]
 
 
 def sweep(
@@ -83,7 +102,7 @@ def sweep(
     """Fit each choice to `features` and return its margins on `held_out`."""
     contents = {name: digest(features[name], held_out[name]) for name in features}
     margins: dict[Choice, Floats] = {}
-    for (share, _), run in groupby(choices, lambda choice: (choice.cnn_share, choice.root)):
+    for (share, *_), run in groupby(choices, lambda c: (c.cnn_share, c.root, c.as_they_are)):
         group = list(run)
         used = [contents[name] for name, used in ((MLBP, share < 1), (CNN, share > 0)) if used]
         found = work.array(

@@ -7,24 +7,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from facepad.classifiers.linear import Features
 from facepad.datasets import Dataset, read_dataset, with_dev_split
-from facepad.methods.hybrid import classifier, published
-from facepad.methods.hybrid.classifier import ScoreFusion, Training
-from facepad.methods.hybrid.settings import COMPONENTS, Settings
-from facepad.methods.hybrid.sweep import (
-    FUSED_SHARES,
-    KERNELS,
-    MLBP,
-    Choice,
-    grid,
-    sweep,
-)
+from facepad.methods.hybrid import published
+from facepad.methods.hybrid.classifier import Recipe, ScoreFusion, choose, describe
+from facepad.methods.hybrid.settings import COMPONENTS, Fusion, Settings
+from facepad.methods.hybrid.sweep import KERNELS, Choice, grid, sweep
 from facepad.methods.hybrid.tuning import tuning_for
-from facepad.methods.papers.assembly import job_for
-from facepad.methods.papers.cache import Work
-from facepad.methods.papers.frames import Finder, Frame, is_live, split_frames, with_faces
-from facepad.methods.papers.network import check_trainable
+from facepad.methods.papers.assembly import Job, job_for
+from facepad.methods.papers.frames import Frame, is_live, split_frames, with_faces
 from facepad.methods.papers.report import (
     Cell,
     Report,
@@ -33,16 +23,15 @@ from facepad.methods.papers.report import (
     det_plot,
     with_missed,
 )
-from facepad.methods.papers.selection import best, loss, pooled_error
+from facepad.methods.papers.selection import loss, pooled_error
 from facepad.methods.papers.timing import compare_with_float32, time_stages
-from facepad.methods.papers.tuning import Tuning
 from facepad.metrics import error_rates
 from facepad.runtime.arrays import Floats
 from facepad.runtime.errors import DataError
 
 _CASIA = "casia-fasd"
 _METHODS = {5: "MLBP alone", 7: "CNN alone", 8: "Feature-level fusion", 9: "Score-level fusion"}
-_SHARES = {5: (0.0,), 7: (1.0,), 8: FUSED_SHARES, 9: (0.0, 1.0)}
+_FUSIONS: dict[int, Fusion] = {5: "mlbp", 7: "cnn", 8: "feature", 9: "score"}
 _CAPTION = "APCER / BPCER / ACER in percent on the test split, with the attacks pooled."
 _VALIDATED, _BEST = "Chosen on validation", "Best on test"
 PLOTS = ("det-mlbp.png", "det-cnn.png", "det-hybrid.png", "det-subsets.png")
@@ -66,30 +55,12 @@ class _Measured:
     test: dict[Choice, Floats]
     test_live: NDArray[np.bool_]
 
-    @classmethod
-    def of(
-        cls,
-        choices: Sequence[Choice],
-        training: Training,
-        frames: Sequence[Frame],
-        values: Features,
-        work: Work,
-    ) -> "_Measured":
-        dev = training.validate(choices, work)
-        test = sweep(choices, training.values, training.live, values, work)
-        spread = {choice: with_missed(margins, frames) for choice, margins in test.items()}
-        return cls(dev, training.dev_live, spread, is_live(frames))
-
     def pick(
         self, table: int, *, on_test: bool = False, keep: Callable[[Choice], bool] = lambda _: True
     ) -> _Picked:
         margins, live = (self.test, self.test_live) if on_test else (self.dev, self.dev_live)
-        kept = {c: m for c, m in margins.items() if c.cnn_share in _SHARES[table] and keep(c)}
-        if table == 9:
-            fusion = classifier.best_score_fusion(kept, live)
-            return _Picked(fusion, fusion.margins(self.dev), fusion.margins(self.test))
-        choice = best(kept, live)
-        return _Picked(choice, self.dev[choice], self.test[choice])
+        one = choose(_FUSIONS[table], {c: m for c, m in margins.items() if keep(c)}, live)
+        return _Picked(one, one.margins(self.dev), one.margins(self.test))
 
     def cells(self, table: int, keep: Callable[[Choice], bool] = lambda _: True) -> dict[str, Cell]:
         chosen, ceiling = self.pick(table, keep=keep), self.pick(table, on_test=True, keep=keep)
@@ -115,94 +86,91 @@ def _is(choice: Choice, pca: bool, kernel: str | None = None) -> bool:
 
 
 class _Experiment:
-    """One data set, taken from its files to the features of every split."""
+    """One recipe, taken from the frames of each split to its margins on dev and test."""
 
-    def __init__(
-        self, dataset: Dataset, finder: Finder, settings: Settings, networks: int, work: Work
-    ) -> None:
-        self.dataset = dataset = with_dev_split(dataset, settings.seed)
-        self.tuning = tuning_for(settings, dataset.name, networks)
-        self.finder, self.work = finder, work
-        self.train, self.dev, self.test = (
-            split_frames(dataset, split, finder, settings.frames, work)
+    def __init__(self, splits: Sequence[Sequence[Frame]], recipe: Recipe) -> None:
+        self.splits, self.recipe = splits, recipe
+        (train, dev, self.faces), test = map(with_faces, splits), splits[-1]
+        validated = recipe.validate(train, dev)
+        self.final = final = recipe.train([*train, *dev])
+        self.test_values = describe(self.faces, final.parts, recipe.work)
+        margins = sweep(recipe.choices, final.values, final.live, self.test_values, recipe.work)
+        spread = {choice: with_missed(one, test) for choice, one in margins.items()}
+        self.measured = _Measured(*validated, spread, is_live(test))
+
+    @classmethod
+    def on(
+        cls, dataset: Dataset, choices: Sequence[Choice], settings: Settings, among: int, job: Job
+    ) -> "_Experiment":
+        """`dataset` has a dev split. A quick run's steps are shared `among` some experiments."""
+        recipe = Recipe.of(choices, tuning_for(settings, dataset.name, among), job)
+        splits = [
+            split_frames(dataset, split, job.finder, settings.frames, job.work)
             for split in ("train", "dev", "test")
-        )
-        parts, self.tuned = classifier.tune_features(self.train, finder, self.tuning, work)
-        self.training = Training.of(self.train, self.dev, parts, self.tuning, work)
-        self.test_values = classifier.describe(with_faces(self.test), parts, work)
-
-    def measure(self, choices: Sequence[Choice]) -> _Measured:
-        return _Measured.of(choices, self.training, self.test, self.test_values, self.work)
-
-    def measure_mlbp(self, choices: Sequence[Choice], size: int, tuning: Tuning) -> _Measured:
-        parts = {MLBP: classifier.mlbp_feature(self.finder, size)}
-        training = Training.of(self.train, self.dev, parts, tuning, self.work)
-        values = classifier.describe(with_faces(self.test), parts, self.work)
-        return _Measured.of(choices, training, self.test, values, self.work)
+        ]
+        return cls(splits, recipe)
 
     def facts(self) -> list[str]:
+        train, dev, test = self.splits
         return [
-            count_frames("Train", self.train),
-            count_frames("Validation", self.dev),
-            count_frames("Test", self.test) + " Those count as rejected.",
-            self.tuned.schedule,
-            f"PCA and the SVMs fit {self.tuning.classifier_copies} pictures a frame. The "
-            "validation frames, as they are and with simulated changes of light, choose their "
-            "settings and then join their training data. The network never trains on them.",
+            count_frames("Train", train),
+            count_frames("Validation", dev),
+            count_frames("Test", test) + " Those count as rejected.",
+            *([self.final.tuned.schedule] if self.final.tuned else []),
+            f"Pictures a frame for PCA and the SVMs: {self.recipe.copies}. The validation frames, "
+            "as they are and with simulated changes of light, choose the settings of a trial "
+            "that never saw them. Everything is then trained again, on them too.",
         ]
+
+    def costs(self) -> tuple[str, Table]:
+        """What int8 changes, and Table 12, for the feature-level fusion that validation chose."""
+        features, tuned, recipe = self.final.features(), self.final.tuned, self.recipe
+        assert tuned
+        svm = self.final.fit(self.measured.pick(8, keep=partial(_is, pca=True)).settings)
+        times = published.HYBRID_TIMES
+        return (
+            compare_with_float32(self.faces, self.test_values, features, svm, tuned, recipe.work),
+            time_stages("Table 12: time", self.faces, recipe.finder, features, svm, tuned, times),
+        )
 
 
 def reproduce(data: Dataset, settings: Settings) -> Report:
+    if not data.split("test"):
+        raise DataError(f"{data.name} has no test split; give it train and test splits")
     with job_for(settings) as job:
-        return _report(data, job.finder, settings, job.work)
+        return _report(with_dev_split(data, settings.seed), settings, job)
 
 
-def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) -> Report:
+def _report(dataset: Dataset, settings: Settings, job: Job) -> Report:
     """Tables 14 and 16 are made for CASIA-FASD alone, whose subsets they are about."""
-    if not dataset.split("test"):
-        raise DataError(f"{dataset.name} has no test split; give it train and test splits")
     name = dataset.name.removesuffix("-overall")
-    networks = 1 + sum(map(len, published.CASIA_SUBSETS.values())) if name == _CASIA else 1
-    check_trainable(tuning_for(settings, dataset.name), work)
-    experiment = _Experiment(dataset, finder, settings, networks, work)
-    measured = experiment.measure(grid([0.0, 1.0, *FUSED_SHARES]))
-
-    parts, faces = experiment.training.parts, with_faces(experiment.test)
-    svm = experiment.training.fit(measured.pick(8, keep=partial(_is, pca=True)).settings)
-    facts = [
-        *experiment.facts(),
-        compare_with_float32(faces, experiment.test_values, parts, svm, experiment.tuned, work),
-        *experiment.dataset.notes,
-    ]
+    numbers = [number for number, fusion in _FUSIONS.items() if settings.fusion in (None, fusion)]
+    has_subsets = name == _CASIA and 8 in numbers
+    among = 1 + has_subsets * sum(map(len, published.CASIA_SUBSETS.values()))
+    choices = grid([_FUSIONS[number] for number in numbers], settings.faithful)
+    experiment = _Experiment.on(dataset, choices, settings, among, job)
+    measured, facts = experiment.measured, [*experiment.facts(), *dataset.notes]
     tables = [
-        _summary(measured, name),
-        *(_kernel_table(measured, name, number) for number in _METHODS),
-        time_stages(
-            "Table 12: time", faces, finder, parts, svm, experiment.tuned, published.HYBRID_TIMES
-        ),
-        _what_matters(experiment),
+        _summary(measured, name, numbers),
+        *(_kernel_table(measured, name, number) for number in numbers),
     ]
-    fused = {_METHODS[number]: measured.curve(number, pca=True) for number in _METHODS}
-    plots = {
-        plot: det_plot(
-            f"{_METHODS[number]}, {name}",
-            {
-                "Without PCA": measured.curve(number, False),
-                "With PCA": measured.curve(number, True),
-            },
-        )
-        for plot, number in zip(PLOTS, (5, 7), strict=False)
-    }
-    plots[PLOTS[2]] = det_plot(name, fused | {"Fusion without PCA": measured.curve(8, pca=False)})
-    if name == _CASIA:
+    if 8 in numbers:
+        fact, table = experiment.costs()
+        facts, tables = [*facts, fact], [*tables, table]
+    if settings.fusion == "mlbp" and not settings.faithful:
+        tables.append(_what_matters(experiment))
+    plots = _plots(measured, name, numbers)
+    if has_subsets:
         del experiment  # Its features take gigabytes.
-        curves = {}
+        curves, choices = {}, grid(["feature"], settings.faithful, components=COMPONENTS)
         for number, subsets in published.CASIA_SUBSETS.items():
             rows: list[dict[str, Cell]] = []
             for protocol, figures in subsets.items():
-                subset = read_dataset(dataset.root, _CASIA, protocol)
-                measured, schedule = _measure_subset(subset, finder, settings, networks, work)
-                facts.append(f"The {protocol} subset. {schedule}")
+                subset = with_dev_split(read_dataset(dataset.root, _CASIA, protocol), settings.seed)
+                experiment = _Experiment.on(subset, choices, settings, among, job)
+                measured, tuned = experiment.measured, experiment.final.tuned
+                facts += [f"The {protocol} subset. {tuned.schedule}"] if tuned else []
+                del experiment, tuned
                 curves[protocol] = measured.curve(8, pca=True)
                 rows += [
                     {
@@ -219,20 +187,31 @@ def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) ->
     return Report(f"hybrid on {dataset.name}", facts, tables, plots)
 
 
-def _measure_subset(
-    subset: Dataset, finder: Finder, settings: Settings, networks: int, work: Work
-) -> tuple[_Measured, str]:
-    experiment = _Experiment(subset, finder, settings, networks, work)
-    return experiment.measure(grid(FUSED_SHARES, components=COMPONENTS)), experiment.tuned.schedule
+def _plots(measured: _Measured, name: str, numbers: Sequence[int]) -> dict[str, bytes]:
+    plots = {
+        plot: det_plot(
+            f"{_METHODS[number]}, {name}",
+            {
+                "Without PCA": measured.curve(number, False),
+                "With PCA": measured.curve(number, True),
+            },
+        )
+        for plot, number in zip(PLOTS, (5, 7), strict=False)
+        if number in numbers
+    }
+    curves = {_METHODS[number]: measured.curve(number, pca=True) for number in numbers}
+    if 8 in numbers:
+        curves["Fusion without PCA"] = measured.curve(8, pca=False)
+    return plots | {PLOTS[2]: det_plot(name, curves)}
 
 
-def _summary(measured: _Measured, name: str) -> Table:
+def _summary(measured: _Measured, name: str, numbers: Sequence[int]) -> Table:
     rows = []
-    for number, method in _METHODS.items():
+    for number in numbers:
         figures = published.HYBRID.get((name, number))
         lowest = min(figures[1], key=lambda triple: triple[2]) if figures else None
         cells = measured.cells(number, partial(_is, pca=True))
-        rows.append({"Method": method, "Published": lowest} | cells)
+        rows.append({"Method": _METHODS[number], "Published": lowest} | cells)
     return Table("Summary", f"With PCA, and the kernel as one more setting. {_CAPTION}", rows)
 
 
@@ -249,21 +228,22 @@ def _kernel_table(measured: _Measured, name: str, number: int) -> Table:
 
 def _what_matters(experiment: _Experiment) -> Table:
     """MLBP with the paper's best kernel, changing one thing that the paper leaves unsaid."""
-    usual, size = experiment.tuning, classifier.MLBP_SIZE
-    base = Choice(0.0, "polynomial", whiten=0.5)
+    usual, base = experiment.recipe, Choice(0.0, "polynomial", whiten=0.5)
+    copies = usual.tuning.copies
     variants = {
-        "Square roots, whitening 0.5, 224 pixels": (base, size, usual),
-        "No square roots": (replace(base, root=False), size, usual),
-        "No whitening": (replace(base, whiten=0.0), size, usual),
-        "Full whitening": (replace(base, whiten=1.0), size, usual),
-        "No augmentation": (base, size, replace(usual, classifier_copies=1)),
-        "128 pixels": (base, 128, usual),
-        "64 pixels": (base, 64, usual),
+        f"Square roots, whitening 0.5, {usual.mlbp_size} pixels": (base, usual),
+        "No square roots": (replace(base, root=False), usual),
+        "No whitening": (replace(base, whiten=0.0), usual),
+        "Full whitening": (replace(base, whiten=1.0), usual),
+        f"{copies} pictures a frame": (base, replace(usual, copies=copies)),
+        "224 pixels": (base, replace(usual, mlbp_size=224)),
+        "128 pixels": (base, replace(usual, mlbp_size=128)),
     }
     rows = []
-    for label, (choice, side, tuning) in variants.items():
+    for label, (choice, recipe) in variants.items():
         choices = [replace(choice, components=count) for count in COMPONENTS]
-        rows.append({"Variant": label} | experiment.measure_mlbp(choices, side, tuning).cells(5))
+        measured = _Experiment(experiment.splits, replace(recipe, choices=choices)).measured
+        rows.append({"Variant": label} | measured.cells(5))
     return Table(
         "What matters for MLBP", f"Each row changes the first in one way. {_CAPTION}", rows
     )

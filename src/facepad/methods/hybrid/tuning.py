@@ -17,14 +17,15 @@ HYBRID = Tuning(
     layers=("fc7",),
     views=_VIEWS,
     copies=25,
-    classifier_copies=25,
+    relit=True,
     weight_decay=1e-4,
     drop_every=2,
 )
 
 
-def tuning_for(settings: Settings, dataset: str, networks: int = 1) -> Tuning:
-    return replace(HYBRID, copies=_copies(dataset)).changed_by(settings, networks)
+def tuning_for(settings: Settings, dataset: str, experiments: int = 1) -> Tuning:
+    """Each of a run's `experiments` trains two networks: a trial one, and the final one."""
+    return replace(HYBRID, copies=_copies(dataset)).changed_by(settings, 2 * experiments)
 
 
 def _copies(dataset: str) -> int:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import msgspec
 import numpy as np
@@ -21,6 +21,12 @@ Array = NDArray[Any]
 _VERSION = 1  # Raise it with any change to what a cached step computes.
 
 
+@runtime_checkable
+class _Keyed(Protocol):
+    key: str
+    """Stands for all of the object's content."""
+
+
 def digest(*things: object) -> str:
     """A digest of plain values, dataclasses, parts, networks and arrays, by their content."""
     return hashlib.sha256(msgspec.msgpack.encode((_VERSION, things), enc_hook=_plain)).hexdigest()
@@ -29,6 +35,8 @@ def digest(*things: object) -> str:
 def _plain(value: object) -> object:
     if isinstance(value, Network):
         return value.onnx
+    if isinstance(value, _Keyed):
+        return value.key
     if isinstance(value, np.ndarray):
         content = np.ascontiguousarray(value).data
         return value.dtype.str, value.shape, hashlib.sha256(content).digest()

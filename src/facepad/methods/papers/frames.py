@@ -164,7 +164,7 @@ def crops(frames: Iterable[Frame], crop: AlignedCrop) -> Iterator[Pixels]:
 def extract(
     frames: Sequence[Frame], crop: AlignedCrop, extractor: Extract, work: Work, name: str
 ) -> Floats:
-    """The (N, D) features of frames with faces, one at a time, exactly as `check` makes them."""
+    """The (N, D) features of frames with faces. A part makes them exactly as in `check`."""
     # The landmarks are in each frame's identity, so the landmarker need not be.
     recipe = digest(crop.frame, crop.size, crop.scale, extractor)
     starts = range(0, len(frames), _CHUNK)
@@ -180,6 +180,8 @@ def extract(
 
 
 def describe_each(crop: AlignedCrop, extractor: Extract, frames: Iterable[Frame]) -> Floats:
+    if getattr(extractor, "takes_batches", False):
+        return extractor(np.stack(list(crops(frames, crop))))
     return np.concatenate([extractor(one[np.newaxis]) for one in crops(frames, crop)])
 
 

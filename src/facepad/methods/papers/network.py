@@ -1,10 +1,11 @@
 """Fine-tuning a backbone as the papers do: SGD with momentum, by epochs, resumable."""
 
+import copy
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Embedding
 from facepad.methods.papers.cache import Work, digest
 from facepad.methods.papers.encoder import Encoder, VggEncoder, build_encoder
-from facepad.methods.papers.frames import Frame, augmented, crops, is_live
+from facepad.methods.papers.frames import Extract, Frame, augmented, crops, is_live, relit
 from facepad.methods.papers.quantise import export_static_int8
 from facepad.methods.papers.tuning import Tuning
 from facepad.runtime.arrays import Floats, Pixels
@@ -32,18 +33,55 @@ from facepad.training.loop import Plan, Regime, Run, optimise
 _QUICK_BLOCKS = 3  # The last two, and what follows them.
 _SAVE_EVERY_SECONDS = 600
 _EXAMPLES = 24
-_NOT_THE_NETWORK = ("backbone", "classifier_copies")  # The backbone counts by its weights.
+_GPU_BATCH = 32
+
+
+class OnGpu:
+    """A fine-tuned network's features from PyTorch, since a GPU cannot run the int8 ones fast."""
+
+    takes_batches = True
+
+    def __init__(self, encoder: Encoder, key: str, device: torch.device) -> None:
+        self.encoder, self.key, self.device = copy.deepcopy(encoder).to(device), key, device
+
+    def __call__(self, crops_rgb: Pixels) -> Floats:
+        with torch.inference_mode():
+            batches = torch.from_numpy(crops_rgb).to(self.device).split(_GPU_BATCH)
+            return torch.cat([self.encoder(batch) for batch in batches]).cpu().numpy()
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """A fine-tuned network, exported, and the PyTorch module that it was exported from."""
+    """A fine-tuned network in PyTorch. `key` is the digest of all that went into it."""
 
-    embedding: Embedding
     encoder: Encoder
+    key: str
     backbone: str
     schedule: str
     """Says which training ran."""
+    examples: Pixels
+    """Training crops, from which the export takes its ranges."""
+    work: Work
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        """The network in 8-bit integers, as a model file holds it."""
+
+        def exported() -> NDArray[np.uint8]:
+            if isinstance(self.encoder, VggEncoder):
+                return np.frombuffer(export_static_int8(self.encoder, self.examples).onnx, np.uint8)
+            return np.frombuffer(export(self.encoder, self.examples, "int8").onnx, np.uint8)
+
+        onnx = self.work.array("tuned", self.key, exported).tobytes()
+        return Embedding(Network(onnx, self.work.device))
+
+    @cached_property
+    def fastest(self) -> Extract:
+        """The extractor for features that no saved model is fitted to."""
+        device = pick_device(self.work.device)
+        if device.type == "cpu" or self.work.scheduler:
+            return self.embedding
+        return OnGpu(self.encoder, self.key, device)
 
     def exact(self, crops_rgb: Pixels) -> Floats:
         """The features in PyTorch's float32, to compare the exported ones with."""
@@ -69,32 +107,29 @@ def fine_tune(frames: Sequence[Frame], crop: AlignedCrop, tuning: Tuning, work: 
     if work.threads:
         torch.set_num_threads(work.threads)
     encoder = load_encoder(tuning)
-    pictures = [*frames, *augmented(frames, tuning.views, tuning.copies)]
+    copies = augmented(frames, tuning.views, tuning.copies)
+    pictures = [*frames, *(relit(copies) if tuning.relit else copies)]
     full_steps = tuning.epochs * math.ceil(len(pictures) / tuning.batch)
     steps = full_steps if tuning.quick_steps is None else min(tuning.quick_steps, full_steps)
     key = digest(
         [weight.numpy() for weight in encoder.state_dict().values()],
-        {name: value for name, value in vars(tuning).items() if name not in _NOT_THE_NETWORK},
+        replace(tuning, backbone=""),  # The backbone counts by its weights.
         (crop.frame, crop.size, crop.scale),
         [frame.identity for frame in frames],
         is_live(frames),
     )
     _train(encoder, pictures, crop, tuning, steps, work, work.path("tuned", key, ""))
     encoder.cpu().eval()
-
-    def exported() -> NDArray[np.uint8]:
-        places = np.linspace(0, len(frames) - 1, _EXAMPLES).astype(int)
-        examples = np.stack(list(crops([frames[place] for place in places], crop)))
-        if isinstance(encoder, VggEncoder):
-            return np.frombuffer(export_static_int8(encoder, examples).onnx, np.uint8)
-        return np.frombuffer(export(encoder, examples, "int8").onnx, np.uint8)
-
-    network = Network(work.array("tuned", key, exported).tobytes(), work.device)
-    return Tuned(Embedding(network), encoder, tuning.backbone, _describe(tuning, steps, full_steps))
+    places = np.linspace(0, len(frames) - 1, _EXAMPLES).astype(int)
+    examples = np.stack(list(crops([frames[place] for place in places], crop)))
+    return Tuned(
+        encoder, key, tuning.backbone, _describe(tuning, steps, full_steps), examples, work
+    )
 
 
 def _describe(tuning: Tuning, steps: int, full_steps: int) -> str:
     whole = f"{tuning.epochs} epochs over {tuning.copies} pictures a frame"
+    whole += ", relit" if tuning.relit and tuning.copies > 1 else ""
     ran = (
         f"all layers trained for {whole} ({steps:,} steps)"
         if tuning.quick_steps is None

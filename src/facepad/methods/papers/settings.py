@@ -33,6 +33,9 @@ class PaperSettings(MethodSettings):
     quick_steps: Annotated[
         int | None, Option("A quick run of this many batches for each network.", 0)
     ] = None
+    faithful: Annotated[
+        bool, Option("Keep to the paper where facepad's own choice measures better.")
+    ] = False
     checkpoints: Checkpoints = None
     threads: Annotated[int | None, Option("[default: all cores]", 1, only="reproduce")] = None
     scheduler: Annotated[

@@ -13,7 +13,15 @@ from facepad.classifiers.svm import Svm
 from facepad.faces.aligned import AlignedCrop
 from facepad.features.feature import Feature
 from facepad.methods.papers.cache import Work, digest
-from facepad.methods.papers.frames import Finder, Frame, crops, describe_each, is_live, pictures
+from facepad.methods.papers.frames import (
+    Finder,
+    Frame,
+    crops,
+    describe_each,
+    extract,
+    is_live,
+    pictures,
+)
 from facepad.methods.papers.network import Tuned
 from facepad.methods.papers.report import Table
 from facepad.methods.papers.selection import pooled_error
@@ -78,23 +86,24 @@ def compare_with_float32(
     tuned: Tuned,
     work: Work,
 ) -> str:
-    """Say how the verdicts change with PyTorch's features in place of the int8 ones in `values`."""
+    """Say how the verdicts change with PyTorch's features in place of the int8 ones."""
     live = is_live(frames)
     sides = (np.flatnonzero(live).tolist(), np.flatnonzero(~live).tolist())
     rows = [row for side in sides for row in evenly(side, _COMPARED // 2)]
     some = [frames[row] for row in rows]
+    crop, others = _cnn_crop(features), {name: column[rows] for name, column in values.items()}
     exact = work.array(
         "features",
-        digest("float32", tuned.embedding, [frame.identity for frame in some]),
-        lambda: describe_each(_cnn_crop(features), tuned.exact, work.track(some, "Checking int8")),
+        digest("float32", tuned.key, [frame.identity for frame in some]),
+        lambda: describe_each(crop, tuned.exact, work.track(some, "Checking int8")),
     )
-    quantised = {name: column[rows] for name, column in values.items()}
-    ours, theirs = (classifier.margin(quantised | other) for other in ({}, {"cnn": exact}))
+    quantised = extract(some, crop, tuned.embedding, work, "Checking int8")
+    ours, theirs = (classifier.margin(others | {"cnn": cnn}) for cnn in (quantised, exact))
+    source = "the int8 network" if tuned.fastest is tuned.embedding else "PyTorch, on the GPU"
     return (
-        f"Features come from the int8 network that a model file holds. On {len(rows)} test frames, "
-        f"PyTorch's float32 features change {np.sum((ours >= 0) != (theirs >= 0))} verdicts, and "
-        f"the error from {pooled_error(ours, live[rows]):.2%} to "
-        f"{pooled_error(theirs, live[rows]):.2%}."
+        f"Features come from {source}. On {len(rows)} test frames, float32 in place of a model "
+        f"file's int8 changes {np.sum((ours >= 0) != (theirs >= 0))} verdicts, and the error from "
+        f"{pooled_error(ours, live[rows]):.2%} to {pooled_error(theirs, live[rows]):.2%}."
     )
 
 

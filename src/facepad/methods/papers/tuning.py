@@ -9,7 +9,6 @@ from facepad.runtime.errors import InputError
 
 QUICK_STEPS = 240
 """Batches of 32 that VGG's last two blocks take about 20 minutes for, on a core with bfloat16."""
-QUICK_COPIES = 2
 
 _CHANGEABLE = ("backbone", "epochs", "size", "context", "layer_decay", "quick_steps", "seed")
 
@@ -27,8 +26,9 @@ class Tuning:
     """The variants that augmentation draws from; the first is the plain crop."""
     copies: int
     """Training pictures per frame for the network, the original among them."""
-    classifier_copies: int
     weight_decay: float
+    relit: bool = False
+    """Whether each of those pictures but the original gets a change of exposure and colour."""
     epochs: int = 1
     drop_every: int | None = None
     """The learning rate falls to a tenth after this many epochs, again and again."""
@@ -50,9 +50,6 @@ class Tuning:
         if copies > len(self.views):
             raise InputError(f"--augment is from 1 to {len(self.views)} for this method")
         quick = settings.quick or settings.quick_steps is not None
-        classifier_copies = min(copies, self.classifier_copies)
-        if quick and not settings.augment:
-            classifier_copies = min(classifier_copies, QUICK_COPIES)
         given: dict[str, Any] = {"quick_steps": QUICK_STEPS // networks if quick else None}
         given |= {name: v for name in _CHANGEABLE if (v := getattr(settings, name)) is not None}
-        return replace(self, copies=copies, classifier_copies=classifier_copies, **given)
+        return replace(self, copies=copies, relit=self.relit and not settings.faithful, **given)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -23,25 +23,23 @@ from facepad.runtime.arrays import Floats
 
 Rows = NDArray[np.intp]
 CNN, OVLBP, FUSED, VOTED = "CNN", "OVLBP", "CNN + OVLBP, weighted sum", "Majority vote"
-GEOMETRIES = {
-    "60 pixels, 36 regions apart": Ovlbp(overlap=False),
-    "60 pixels, 121 overlapped": Ovlbp(),
-    "35 pixels, 36 overlapped": Ovlbp(size=35),
-}
 _CROP_SIZE = 120
 _QUERIES = 256
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Matcher:
-    """One way to compare faces: `columns` of the (N, D) `values` that `extractor` made."""
+    """One way to compare faces: `columns` of the (N, D) `values` that `extractor` made.
+
+    Matchers with one method and setting are equal, so a choice carries over to a new network.
+    """
 
     method: str
     setting: str
-    crop: AlignedCrop
-    extractor: Extract
-    values: Floats
-    columns: slice | None = None
+    crop: AlignedCrop = field(compare=False)
+    extractor: Extract = field(compare=False)
+    values: Floats = field(compare=False)
+    columns: slice | None = field(default=None, compare=False)
 
     def gallery(self, rows: Rows) -> Gallery:
         return fit_gallery(self.method.lower(), self.values[rows], self.columns or slice(None))
@@ -59,6 +57,10 @@ class Candidate:
         weight = [f"CNN weight {self.weight:g}"] if len(self.matchers) > 1 else []
         return "; ".join([*(m.setting for m in self.matchers if m.setting), *weight])
 
+    def using(self, matchers: Sequence[Matcher]) -> "Candidate":
+        """The same settings, with the features that `matchers` hold."""
+        return replace(self, matchers=tuple(matchers[matchers.index(m)] for m in self.matchers))
+
     def fit(self, rows: Rows, live: NDArray[np.bool_]) -> tuple[dict[str, Feature], MajorityVote]:
         """The features and classifier of a model that searches the frames in `rows`."""
         cnn, ovlbp = (matcher.gallery(rows) for matcher in self.matchers)
@@ -67,6 +69,15 @@ class Candidate:
             for matcher in self.matchers
         }
         return features, MajorityVote((cnn, ovlbp), self.weight, live[rows])
+
+
+def geometries(faithful: bool) -> dict[str, Extract]:
+    """The paper's OVLBP has 36 regions that overlap by half."""
+    others = {
+        "60 pixels, 36 regions apart": Ovlbp(overlap=False),
+        "60 pixels, 121 overlapped": Ovlbp(),
+    }
+    return {**({} if faithful else others), "35 pixels, 36 overlapped": Ovlbp(size=35)}
 
 
 def hand_made_matchers(

@@ -24,9 +24,13 @@ def fit(data: Dataset, settings: Settings) -> Model:
         live, rows = is_live(frames), np.arange(len(frames))
         known, queries = rows[: len(train)], rows[len(train) :]
         matchers, tuned = matching.network_matchers(frames, known, job.finder, tuning, job.work)
-        geometries = {matching.OVLBP: matching.GEOMETRIES}
-        matchers += matching.hand_made_matchers(frames, geometries, job.finder, job.work)
-    margins = matching.of_method(matching.search(matchers, known, queries, live), matching.VOTED)
-    chosen = best(margins, live[queries])
-    fitted = Fitted(*chosen.fit(rows, live), margins[chosen], str(chosen), tuned)
+        geometries = {matching.OVLBP: matching.geometries(settings.faithful)}
+        hand_made = matching.hand_made_matchers(frames, geometries, job.finder, job.work)
+        searched = matching.search(matchers + hand_made, known, queries, live)
+        margins = matching.of_method(searched, matching.VOTED)
+        chosen = best(margins, live[queries])
+        if settings.faithful:
+            matchers, tuned = matching.network_matchers(frames, rows, job.finder, tuning, job.work)
+    final = chosen.using(matchers + hand_made).fit(rows, live)
+    fitted = Fitted(*final, margins[chosen], str(chosen), tuned)
     return job.model("vote", data, train, dev, fitted)

@@ -28,6 +28,12 @@ def kind_of(sample: Sample) -> str:
     return PRINT if _PRINTED.search(sample.species) else VIDEO
 
 
+def _is_drawn(sample: Sample, dataset: Dataset) -> bool:
+    """Replay-Attack's own `print` and `video` protocols both leave out photos on a screen."""
+    is_shown = kind_of(sample) == VIDEO and sample.columns.get("medium") == "photo"
+    return not (is_shown and dataset.name.startswith("replay-attack"))
+
+
 def unit_of(dataset: Dataset) -> str:
     """What the splits keep apart."""
     for unit in ("subject", "source"):
@@ -46,7 +52,7 @@ def draw(dataset: Dataset, seed: int) -> dict[Sample, int]:
     for kind, wanted in FRAMES.items():
         people: dict[str, list[Sample]] = defaultdict(list)
         for at in random.permutation(len(dataset.samples)):
-            if kind_of(sample := dataset.samples[at]) == kind:
+            if kind_of(sample := dataset.samples[at]) == kind and _is_drawn(sample, dataset):
                 people[getattr(sample, unit)].append(sample)
         # A picture is drawn once, and a video again and again.
         turns = [

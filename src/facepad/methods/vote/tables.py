@@ -41,11 +41,10 @@ _HAND_MADE: dict[str, Mapping[str, Extract]] = {
     "LBP": {"whole face": Lbp(1), "3x3 regions": Lbp(3)},
     "HOG": {"": Hog()},
     "IQA": {f"blur {sigma:g}": BlurError(sigma) for sigma in (0.5, 1.0, 2.0)},
-    OVLBP: matching.GEOMETRIES,
 }
 _TABLES = {
     "Table 3: the proposed method": (OVLBP, CNN, FUSED, VOTED),
-    "Table 1: hand-made features": tuple(_HAND_MADE),
+    "Table 1: hand-made features": (*_HAND_MADE, OVLBP),
     "Table 2: the network, and score-level fusion": (CNN, FUSED),
 }
 PLOTS = {PRINT: "det-print.png", VIDEO: "det-video.png"}
@@ -89,7 +88,8 @@ def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) ->
     for split in splits:
         for side in ("train", "dev", "test"):
             require_both_classes([frame for frame in faces if split[frame.sample] == side], side)
-    live, hand_made = is_live(faces), matching.hand_made_matchers(faces, _HAND_MADE, finder, work)
+    methods = _HAND_MADE | {OVLBP: matching.geometries(settings.faithful)}
+    live, hand_made = is_live(faces), matching.hand_made_matchers(faces, methods, finder, work)
     unit = protocol.unit_of(dataset)
     facts = [count_frames("Drawn", frames) + " In a test split those count as rejected."]
     facts += _species(frames)
@@ -100,12 +100,15 @@ def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) ->
         train, dev, test = (np.flatnonzero(sides == side) for side in ("train", "dev", "test"))
         known = np.concatenate([train, dev])
         matchers, tuned = matching.network_matchers(faces, train, finder, tuning, work)
+        validated = matching.search(matchers + hand_made, train, dev, live)
+        if settings.faithful:
+            matchers, tuned = matching.network_matchers(faces, known, finder, tuning, work)
         matchers += hand_made
         tested = [frame for frame in frames if split[frame.sample] == "test"]
         margins = matching.search(matchers, known, test, live)
         results.append(
             _Repeat(
-                matching.search(matchers, train, dev, live),
+                validated,
                 live[dev],
                 {candidate: with_missed(one, tested) for candidate, one in margins.items()},
                 np.array([kind_of(frame.sample) for frame in tested]),
@@ -124,7 +127,7 @@ def _report(dataset: Dataset, finder: Finder, settings: Settings, work: Work) ->
         Table(title, caption, [_row(results, method, attacks, is_papers) for method in methods])
         for title, methods in _TABLES.items()
     ]
-    features, classifier = results[-1].pick(VOTED).fit(known, live)
+    features, classifier = results[-1].pick(VOTED).using(matchers).fit(known, live)
     tables += [
         _open_settings(results),
         time_stages("Time", faces, finder, features, classifier, tuned, {}),

@@ -19,10 +19,10 @@ VOTE = Tuning(
     layers=("relu6", "relu7"),
     views=_VIEWS,
     copies=20,
-    classifier_copies=1,
     weight_decay=0.1,
 )
 
 
 def tuning_for(settings: Settings, networks: int = 1) -> Tuning:
-    return VOTE.changed_by(settings, networks)
+    """A faithful run trains each network again, on the dev frames too."""
+    return VOTE.changed_by(settings, networks * (1 + settings.faithful))
