@@ -43,6 +43,7 @@ def tables(folder):
         (["hybrid", "--fusion", "score", "--kernel", "rbf"], {"cnn", "mlbp"}),
         (["hybrid", "--fusion", "mlbp", "--components", "0"], {"mlbp"}),
         (["hybrid", "--fusion", "cnn", "--components", "3"], {"cnn"}),
+        (["hybrid", "--faithful"], {"cnn", "mlbp"}),
         (["vote"], {"cnn", "ovlbp"}),
     ],
 )
@@ -59,6 +60,26 @@ def test_a_trained_model_judges_new_frames(
     assert model.check(simulate(True, 100))
     assert model.check(simulate(False, 101)).verdict == "attack"
     out.unlink()
+
+
+@pytest.mark.parametrize(
+    ("options", "frames", "relit"),
+    [
+        (["hybrid"], [12, 16], True),
+        (["hybrid", "--faithful"], [12, 16], False),
+        (["vote"], [12], False),
+        (["vote", "--faithful"], [12, 16], False),
+    ],
+)
+def test_which_frames_each_network_trains_on(
+    command, manifest, cache, tmp_path, monkeypatch, options, frames, relit
+):
+    trained, train = [], network._train
+    monkeypatch.setattr(network, "_train", lambda *given: (trained.append(given[1]), train(*given)))
+    common = ["--out", tmp_path / "own", "--epochs", 1, "--checkpoints", cache]
+    command("train", manifest, *common, "--method", *options)
+    assert [len({picture.sample for picture in pictures}) for pictures in trained] == frames
+    assert any(picture.light is not None for picture in trained[-1]) == relit
 
 
 def test_models_check_without_pytorch_and_serve_and_evaluate(command, manifest, cache, tmp_path):
@@ -132,6 +153,16 @@ def test_reproducing_hybrid_writes_its_tables_and_a_second_run_trains_nothing(
         monkeypatch.setattr(module, name, None)
     command(*arguments)
     assert tables(tmp_path)["Summary"] == first["Summary"]
+
+
+def test_reproducing_mlbp_alone_needs_no_network_and_compares_its_settings(
+    command, manifest, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(network, "load_encoder", None)
+    command("reproduce", "hybrid", manifest, "--out", tmp_path, "--fusion", "mlbp")
+    found = tables(tmp_path)
+    assert list(found) == ["Summary", "Table 5", "What matters for MLBP"]
+    assert "The same, 2 pictures a frame" in [row["Variant"] for row in found["What matters for MLBP"]]
 
 
 def test_casia_gets_tables_14_and_16_beside_the_published_figures(command, simulate, tmp_path):

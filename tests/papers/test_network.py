@@ -15,7 +15,7 @@ from facepad.methods.hybrid.tuning import tuning_for as hybrid_tuning
 from facepad.methods.papers import network
 from facepad.methods.papers.cache import Work
 from facepad.methods.papers.encoder import build_encoder
-from facepad.methods.papers.frames import Finder, augmented, split_frames
+from facepad.methods.papers.frames import Finder, augmented, describe_each, extract, split_frames
 from facepad.methods.papers.quantise import export_static_int8
 from facepad.methods.vote.tuning import tuning_for as vote_tuning
 
@@ -91,6 +91,7 @@ def test_augmentation_counts_are_the_papers(settings, copies):
 
 def test_networks_share_a_quick_runs_steps():
     assert vote_tuning(vote.Settings(quick=True), networks=3).quick_steps == 80
+    assert hybrid_tuning(hybrid.Settings(quick=True), "nuaa").quick_steps == 120
 
 
 @pytest.fixture
@@ -104,6 +105,15 @@ def training(manifest, landmarker, backbone, tmp_path):
 def test_all_25_views_of_a_frame_differ(training):
     copies = augmented(training[0], HYBRID.views, 25)
     assert {frame.view for frame in copies[24:48]} == set(HYBRID.views[1:])
+
+
+def test_the_gpu_extractor_gives_the_networks_features_in_batches(training, tmp_path):
+    frames, crop, _ = training
+    tuned = network.fine_tune(*training, work := Work(tmp_path, "cpu", 1))
+    assert tuned.fastest is tuned.embedding
+    batched = network.OnGpu(tuned.encoder, tuned.key, torch.device("cpu"))
+    expected = describe_each(crop, tuned.exact, frames)
+    np.testing.assert_allclose(extract(frames, crop, batched, work, ""), expected, atol=1e-4)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(training, tmp_path, monkeypatch):

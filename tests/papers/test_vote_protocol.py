@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from facepad.datasets import Dataset, Sample
+from facepad.datasets import Dataset, Sample, replay_attack
 from facepad.methods.vote.protocol import draw, kind_of, random_splits
 from facepad.runtime.errors import DataError
 
@@ -54,3 +54,15 @@ def test_data_that_cannot_be_split_by_person_is_refused():
         draw(dataset(5, unit=None), 0)
     with pytest.raises(DataError, match="too few subjects"):
         random_splits(two := dataset(2), two.samples, 3, 0)
+
+
+def test_replay_attacks_video_column_has_no_photo_on_a_screen(tmp_path):
+    (folder := tmp_path / "train/attack/hand").mkdir(parents=True)
+    for display in ("print", "mobile", "highdef"):
+        for medium in ("photo",) if display == "print" else ("photo", "video"):
+            name = f"attack_{display}_client001_session01_highdef_{medium}_adverse.mov"
+            (folder / name).touch()
+    drawn = draw(replay_attack.read(tmp_path, ""), seed=0)
+    for kind in ("print", "video"):
+        own = replay_attack.read(tmp_path, kind).samples
+        assert [sample for sample in drawn if kind_of(sample) == kind] == list(own) != []

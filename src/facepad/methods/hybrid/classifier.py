@@ -17,11 +17,13 @@ from facepad.methods.papers.assembly import Job
 from facepad.methods.papers.cache import Work
 from facepad.methods.papers.frames import Extract, Finder, Frame, augmented, extract, is_live, relit
 from facepad.methods.papers.network import Tuned, check_trainable, fine_tune
-from facepad.methods.papers.selection import WEIGHTS, best, least_wrong
+from facepad.methods.papers.selection import WEIGHTS, best, least_wrong, pooled_error
 from facepad.methods.papers.tuning import Tuning
 from facepad.runtime.arrays import Floats
 
 MLBP_SIZE = 288
+ALLOWANCE = 0.005
+"""A few frames of a few dev people, which say nothing of another session."""
 Parts = Mapping[str, tuple[AlignedCrop, Extract]]
 
 
@@ -125,14 +127,23 @@ class ScoreFusion:
 
 
 def choose(
-    fusion: Fusion, margins: Mapping[Choice, Floats], live: NDArray[np.bool_]
+    fusion: Fusion,
+    margins: Mapping[Choice, Floats],
+    live: NDArray[np.bool_],
+    allowance: float = ALLOWANCE,
 ) -> Choice | ScoreFusion:
-    """The best classifier of that kind. A sum pairs SVMs of one kernel, as Table 9 does."""
-    if fusion != "score":
-        return best({c: m for c, m in margins.items() if c.serves(fusion)}, live)
-    alike = ({c: m for c, m in margins.items() if c.kernel == kernel} for kernel in KERNELS)
-    sums = [_best_sum(some, live) for some in alike if some]
-    return best({one: one.margins(margins) for one in sums}, live)
+    """The best classifier of that kind. A sum pairs SVMs of one kernel, as Table 9 does.
+
+    The paper's best kernel gives way only to an error that is lower by more than `allowance`.
+    """
+    found: dict[str, Choice | ScoreFusion] = {}
+    for kernel in KERNELS:
+        if some := {c: m for c, m in margins.items() if c.kernel == kernel and c.serves(fusion)}:
+            found[kernel] = _best_sum(some, live) if fusion == "score" else best(some, live)
+    winner = best({one: one.margins(margins) for one in found.values()}, live)
+    usual = found.get("polynomial", winner)
+    errors = [pooled_error(one.margins(margins), live) for one in (usual, winner)]
+    return usual if errors[0] < errors[1] + allowance else winner
 
 
 def _best_sum(margins: Mapping[Choice, Floats], live: NDArray[np.bool_]) -> ScoreFusion:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from facepad.datasets import Dataset, read_dataset, with_dev_split
 from facepad.methods.hybrid import published
-from facepad.methods.hybrid.classifier import Recipe, ScoreFusion, choose, describe
+from facepad.methods.hybrid.classifier import ALLOWANCE, Recipe, ScoreFusion, choose, describe
 from facepad.methods.hybrid.settings import COMPONENTS, Fusion, Settings
 from facepad.methods.hybrid.sweep import KERNELS, Choice, grid, sweep
 from facepad.methods.hybrid.tuning import tuning_for
@@ -59,7 +59,8 @@ class _Measured:
         self, table: int, *, on_test: bool = False, keep: Callable[[Choice], bool] = lambda _: True
     ) -> _Picked:
         margins, live = (self.test, self.test_live) if on_test else (self.dev, self.dev_live)
-        one = choose(_FUSIONS[table], {c: m for c, m in margins.items() if keep(c)}, live)
+        kept = {choice: one for choice, one in margins.items() if keep(choice)}
+        one = choose(_FUSIONS[table], kept, live, 0 if on_test else ALLOWANCE)
         return _Picked(one, one.margins(self.dev), one.margins(self.test))
 
     def cells(self, table: int, keep: Callable[[Choice], bool] = lambda _: True) -> dict[str, Cell]:
@@ -229,13 +230,14 @@ def _kernel_table(measured: _Measured, name: str, number: int) -> Table:
 def _what_matters(experiment: _Experiment) -> Table:
     """MLBP with the paper's best kernel, changing one thing that the paper leaves unsaid."""
     usual, base = experiment.recipe, Choice(0.0, "polynomial", whiten=0.5)
-    copies = usual.tuning.copies
+    plain, copies = replace(base, whiten=0.0), usual.tuning.copies
     variants = {
         f"Square roots, whitening 0.5, {usual.mlbp_size} pixels": (base, usual),
         "No square roots": (replace(base, root=False), usual),
-        "No whitening": (replace(base, whiten=0.0), usual),
+        "No whitening": (plain, usual),
+        # Whitened, so many pictures make more support vectors than memory holds.
+        f"The same, {copies} pictures a frame": (plain, replace(usual, copies=copies)),
         "Full whitening": (replace(base, whiten=1.0), usual),
-        f"{copies} pictures a frame": (base, replace(usual, copies=copies)),
         "224 pixels": (base, replace(usual, mlbp_size=224)),
         "128 pixels": (base, replace(usual, mlbp_size=128)),
     }
@@ -245,5 +247,5 @@ def _what_matters(experiment: _Experiment) -> Table:
         measured = _Experiment(experiment.splits, replace(recipe, choices=choices)).measured
         rows.append({"Variant": label} | measured.cells(5))
     return Table(
-        "What matters for MLBP", f"Each row changes the first in one way. {_CAPTION}", rows
+        "What matters for MLBP", f"Each row makes one change. {_CAPTION}", rows
     )
