@@ -5,6 +5,7 @@ the last, and on the attacks of the fold's other sources. NUAA: adapt on the tra
 on the test split. Every part is thinned evenly. Any verdict but bona_fide is a rejection.
 """
 
+import argparse
 import dataclasses
 import hashlib
 import time
@@ -21,8 +22,12 @@ from networks import with_networks
 
 import facepad
 from facepad.datasets import Dataset, Sample, read_dataset
+from facepad.faces.aligned import AlignedCrop
+from facepad.faces.crops import WindowCrop
+from facepad.faces.landmarks import DEBIAN_FILE, read_landmarker
+from facepad.features.feature import Crop
 from facepad.media.discovery import is_video
-from facepad.methods.adapt.method import Adaptation, adapt
+from facepad.methods.adapt.method import TEXTURE_CROP, Adaptation, adapt
 from facepad.model.pipeline import FacePolicy
 from facepad.runtime.arrays import evenly
 from facepad.runtime.errors import DataError
@@ -54,6 +59,15 @@ def load_base(path: Path) -> facepad.Model:
     return with_networks(facepad.load(path), lambda network: remembering(network.onnx))
 
 
+def read_crop(text: str) -> Crop:
+    kind, size = text.split(":")
+    if kind == "aligned":
+        return AlignedCrop(read_landmarker(DEBIAN_FILE), "landmarks", int(size))
+    if kind != "window":
+        raise ValueError(kind)
+    return WindowCrop(1.0, int(size))
+
+
 def error(
     model: facepad.Model, files: Sequence[Entry | Sample], faces: FacePolicy = "all"
 ) -> float:
@@ -71,7 +85,9 @@ def show(name: str, figures: Sequence[Sequence[float]], done: Adaptation | None)
     print(f"{name:10}{cells}{kept}", flush=True)
 
 
-def measure_webcams(base: facepad.Model, fold: list[Entry], most: int) -> list[list[list[float]]]:
+def measure_webcams(
+    base: facepad.Model, fold: list[Entry], most: int, crop: Crop
+) -> list[list[list[float]]]:
     """For each source, its figures before and after."""
     stills = by_source_and_label([entry for entry in fold if not is_video(entry.path)])
     groups = {(group[0].source, group[0].label): group for group in stills}
@@ -86,7 +102,7 @@ def measure_webcams(base: facepad.Model, fold: list[Entry], most: int) -> list[l
         first = [e for files in classes for e in evenly(files[: len(files) // 3], most)]
         samples = [Sample(e.path, e.label, e.species) for e in first]  # type: ignore[arg-type]
         try:
-            done = adapt(base, Dataset(source, samples), source)
+            done = adapt(base, Dataset(source, samples), source, crop=crop)
         except DataError as refusal:  # Its user is left with the base.
             print(refusal)
             done = None
@@ -102,7 +118,9 @@ def measure_webcams(base: facepad.Model, fold: list[Entry], most: int) -> list[l
     return figures
 
 
-def measure_borrowing(base: facepad.Model, fold: list[Entry], most: int, pair: list[str]) -> None:
+def measure_borrowing(
+    base: facepad.Model, fold: list[Entry], most: int, pair: list[str], crop: Crop
+) -> None:
     """For a camera with too few attacks: its live faces, and the attacks of another."""
     labels = dict(zip(("bona_fide", "attack"), pair, strict=True))
     borrowed = [
@@ -112,10 +130,10 @@ def measure_borrowing(base: facepad.Model, fold: list[Entry], most: int, pair: l
     ]
     others = [e for e in fold if e.label == "attack" and e.source not in pair]
     if borrowed:
-        measure_webcams(base, borrowed + others, most)
+        measure_webcams(base, borrowed + others, most, crop)
 
 
-def measure_nuaa(base: facepad.Model, folder: Path) -> None:
+def measure_nuaa(base: facepad.Model, folder: Path, crop: Crop) -> None:
     """Only the largest face is judged, since bystanders appear."""
     nuaa = read_dataset(folder)
     train, test = (
@@ -125,9 +143,30 @@ def measure_nuaa(base: facepad.Model, folder: Path) -> None:
         ]
         for split, most in (("train", NUAA_ADAPT_FILES), ("test", NUAA_TEST_FILES))
     )
-    done = adapt(base, Dataset("nuaa", [*train[0], *train[1]]), "nuaa")
+    done = adapt(base, Dataset("nuaa", [*train[0], *train[1]]), "nuaa", crop=crop)
     figures = [[error(m, files, "largest") for files in test] for m in (base, done.model)]
     show("nuaa", figures, done)
+
+
+def measure(
+    bases: dict[str, facepad.Model], corpus: list[Entry], crop: Crop, args: argparse.Namespace
+) -> None:
+    print(
+        f"{'%':10}" + "".join(f"{name:>17}" for name in ("APCER", "BPCER", "ACER", "others' APCER"))
+    )
+    figures = []
+    for fold, base in bases.items():
+        entries = [entry for entry in corpus if entry.fold == fold]
+        if args.pair:
+            measure_borrowing(base, entries, args.files, args.pair, crop)
+        elif fold == "nuaa":
+            measure_nuaa(base, args.data / "nuaa", crop)
+        else:
+            figures += measure_webcams(base, entries, args.files, crop)
+    if figures:
+        show(f"mean of {len(figures)}", np.mean(figures, axis=0).tolist(), None)
+        rise = max(after[2] - before[2] for before, after in figures)
+        print(f"Largest rise in the other sources' APCER: {rise:.2f} points")
 
 
 def main() -> None:
@@ -137,6 +176,13 @@ def main() -> None:
     parser.add_argument("--fold", nargs="+", choices=CHOICES, default=CHOICES)
     parser.add_argument("--files", type=int, default=ADAPT_FILES, help="of each class, to adapt on")
     parser.add_argument("--pair", nargs=2, metavar=("LIVE", "ATTACKS"), help="two sources as one")
+    parser.add_argument(
+        "--crop",
+        type=read_crop,
+        nargs="+",
+        default=[TEXTURE_CROP],
+        help="MLBP's crops to measure in turn, such as window:128 or aligned:288",
+    )
     args = parser.parse_args()
     paths = {fold: model_file(args.models, args.name, fold) for fold in args.fold}
     if missing := [str(path) for path in paths.values() if not path.is_file()]:
@@ -144,28 +190,10 @@ def main() -> None:
     cv2.setNumThreads(1)
     corpus = read_corpus(args.lists, args.data)
 
-    print(
-        f"{'%':10}" + "".join(f"{name:>17}" for name in ("APCER", "BPCER", "ACER", "others' APCER"))
-    )
-    if args.pair:
-        for fold, path in paths.items():
-            entries = [entry for entry in corpus if entry.fold == fold]
-            measure_borrowing(load_base(path), entries, args.files, args.pair)
-        return
-    figures = [
-        row
-        for fold, path in paths.items()
-        if fold != "nuaa"
-        for row in measure_webcams(
-            load_base(path), [e for e in corpus if e.fold == fold], args.files
-        )
-    ]
-    if figures:
-        show(f"mean of {len(figures)}", np.mean(figures, axis=0).tolist(), None)
-        rise = max(after[2] - before[2] for before, after in figures)
-        print(f"Largest rise in the other sources' APCER: {rise:.2f} points")
-    if "nuaa" in paths:
-        measure_nuaa(load_base(paths["nuaa"]), args.data / "nuaa")
+    bases = {fold: load_base(path) for fold, path in paths.items()}
+    for crop in args.crop:
+        print(f"MLBP of {type(crop).__name__}, {crop.size} pixels")
+        measure(bases, corpus, crop, args)
     print(f"{time.process_time():.0f} s of CPU time")
 
 

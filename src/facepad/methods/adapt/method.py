@@ -11,7 +11,7 @@ from facepad.datasets import Dataset, with_dev_split
 from facepad.datasets.splitting import DEV_SHARE
 from facepad.evaluation.wording import percent
 from facepad.faces.crops import WindowCrop
-from facepad.features.feature import Embedding, Feature
+from facepad.features.feature import Crop, Embedding, Feature
 from facepad.features.lbp import Mlbp
 from facepad.methods.adapt.advice import advice, counts, overruling, refuse_unusable
 from facepad.methods.adapt.correction import Correction, fit_correction
@@ -26,7 +26,7 @@ from facepad.runtime.errors import DataError
 from facepad.runtime.progress import Track, untracked
 
 TEXTURE = "camera_mlbp"
-_TEXTURE_FEATURE = Feature(WindowCrop(1.0, 128), Mlbp())
+TEXTURE_CROP = WindowCrop(1.0, 128)
 _BY_TIME = (
     "There are too few clips to hold whole ones out, so the last quarter of each class was held "
     "out, and figures on it are optimistic. Record at least two clips of each class."
@@ -65,16 +65,21 @@ def fit(data: Dataset, settings: Settings) -> Model:
 
 
 def adapt(
-    base: Model, dataset: Dataset, name: str, seed: int = 0, track: Track = untracked
+    base: Model,
+    dataset: Dataset,
+    name: str,
+    seed: int = 0,
+    track: Track = untracked,
+    crop: Crop = TEXTURE_CROP,
 ) -> Adaptation:
     """Fit a correction to `base`'s score, and keep it if it does well on held-out faces.
 
     A data set without splits is then fitted again, whole. A dev split is never fitted, so that
-    it can still fix a threshold, and a test split is never read.
+    it can still fix a threshold, and a test split is never read. MLBP describes `crop`.
     """
     has_splits = any(sample.split for sample in dataset.samples)
     dataset = _with_dev_split(without_notes(dataset), seed)
-    features = base.features | {TEXTURE: _TEXTURE_FEATURE}
+    features = base.features | {TEXTURE: Feature(crop, Mlbp())}
     embeddings = [key for key, one in features.items() if isinstance(one.extractor, Embedding)]
     samples = [sample for sample in dataset.samples if sample.split != "test"]
     seen = observe(
