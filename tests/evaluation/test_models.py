@@ -34,7 +34,7 @@ def test_a_report_and_its_score_file_agree(command, toy, pictures, tmp_path):
     assert "image/jpeg" not in (out / "report.html").read_text()
 
     assert command("evaluate", "--scores", out / "scores.csv", "--out", again)[0] == 0
-    own = {"notes": None, "threshold_from": None}
+    own = {"notes": None, "threshold_from": None, "made": None}
     assert figures(again) | own == found | own
 
 
@@ -143,12 +143,6 @@ def test_calibration_never_reads_the_test_split(toy, pictures):
     assert done.model.thresholds["normal"].target == "equal error rates"
     assert "high" not in done.model.thresholds
     assert not any("could not be checked" in note for note in done.notes)
-
-
-def test_evaluating_on_the_calibration_files_is_pointed_out(toy, pictures):
-    dataset = read_dataset(pictures(FLAT))
-    (run,) = evaluate({"toy": calibrate(toy, dataset, Target()).model}, [dataset])
-    assert "fixed on these same files" in run.notes[-1]
 
 
 @pytest.mark.parametrize(

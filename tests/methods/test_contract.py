@@ -8,6 +8,7 @@ from painted import shot
 
 import facepad
 from facepad.datasets import read_dataset
+from facepad.datasets.marks import marks_of
 from facepad.methods import NAMES, all_methods, hybrid
 from facepad.methods.settings import options_of
 from facepad.model import loading
@@ -34,6 +35,7 @@ def test_fit_save_load_and_check(name, painted, small, tmp_path, monkeypatch):
     card = loaded.card
     assert (card.name, card.method, card.terms[0]) == ("mine", name, "Free terms.")
     assert "The terms of painted." in card.terms
+    assert card.trained_on == marks_of(data.samples)
     inherited, own = card.training_data
     assert inherited.endswith("free pictures") and own.startswith("painted: ")
     assert card.measured and "Ann" not in str(card) and "licence" not in str(card)
