@@ -13,9 +13,9 @@ from facepad.methods.settings import options_of
 
 @pytest.fixture(scope="module")
 def data(painted):
-    """The last person is the test split. Each method cuts its dev split from the others."""
+    """Everyone's last take is the test split. Each method cuts its dev split from the rest."""
     whole = read_dataset(painted)
-    samples = [replace(s, split="test" if s.subject == "p3" else "train") for s in whole.samples]
+    samples = [replace(s, split="test" if "-5" in s.path.stem else "train") for s in whole.samples]
     return replace(whole, samples=samples)
 
 

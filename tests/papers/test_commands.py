@@ -162,7 +162,9 @@ def test_reproducing_mlbp_alone_needs_no_network_and_compares_its_settings(
     command("reproduce", "hybrid", manifest, "--out", tmp_path, "--fusion", "mlbp")
     found = tables(tmp_path)
     assert list(found) == ["Summary", "Table 5", "What matters for MLBP"]
-    assert "The same, 2 pictures a frame" in [row["Variant"] for row in found["What matters for MLBP"]]
+    assert "The same, 2 pictures a frame" in [
+        row["Variant"] for row in found["What matters for MLBP"]
+    ]
 
 
 def test_casia_gets_tables_14_and_16_beside_the_published_figures(command, simulate, tmp_path):

@@ -246,6 +246,4 @@ def _what_matters(experiment: _Experiment) -> Table:
         choices = [replace(choice, components=count) for count in COMPONENTS]
         measured = _Experiment(experiment.splits, replace(recipe, choices=choices)).measured
         rows.append({"Variant": label} | measured.cells(5))
-    return Table(
-        "What matters for MLBP", f"Each row makes one change. {_CAPTION}", rows
-    )
+    return Table("What matters for MLBP", f"Each row makes one change. {_CAPTION}", rows)
