@@ -89,6 +89,14 @@ def test_augmentation_counts_are_the_papers(settings, copies):
     assert len(set(settings.views)) == len(settings.views) >= copies
 
 
+@pytest.mark.parametrize(
+    ("given", "context"), [({}, 2), ({"faithful": True}, 1), ({"faithful": True, "context": 3}, 3)]
+)
+def test_hybrids_crop_is_wider_than_the_papers_unless_faithful(given, context):
+    assert hybrid_tuning(hybrid.Settings(**given), "nuaa").context == context
+    assert VOTE.context == 1
+
+
 def test_networks_share_a_quick_runs_steps():
     assert vote_tuning(vote.Settings(quick=True), networks=3).quick_steps == 80
     assert hybrid_tuning(hybrid.Settings(quick=True), "nuaa").quick_steps == 120

@@ -6,6 +6,7 @@ from facepad.faces.aligned import View
 from facepad.methods.hybrid.settings import Settings
 from facepad.methods.papers.tuning import Tuning
 
+_CONTEXT = 2.0  # Takes in the edges of a print, which carry over to a new session.
 _SHIFT = 0.04
 # Along one axis: as it is, shifted either way, cropped, and widened (so the face is scaled down).
 _MOVES = ((0.0, 0.0), (-_SHIFT, -_SHIFT), (_SHIFT, _SHIFT), (_SHIFT, -_SHIFT), (-_SHIFT, _SHIFT))
@@ -17,7 +18,6 @@ HYBRID = Tuning(
     layers=("fc7",),
     views=_VIEWS,
     copies=25,
-    relit=True,
     weight_decay=1e-4,
     drop_every=2,
 )
@@ -25,7 +25,9 @@ HYBRID = Tuning(
 
 def tuning_for(settings: Settings, dataset: str, experiments: int = 1) -> Tuning:
     """Each of a run's `experiments` trains two networks: a trial one, and the final one."""
-    return replace(HYBRID, copies=_copies(dataset)).changed_by(settings, 2 * experiments)
+    papers = replace(HYBRID, copies=_copies(dataset))
+    tuning = papers if settings.faithful else replace(papers, relit=True, context=_CONTEXT)
+    return tuning.changed_by(settings, 2 * experiments)
 
 
 def _copies(dataset: str) -> int:

@@ -13,7 +13,7 @@ MOST_FRAMES = "The most frames to take from one video."
 
 @dataclass(frozen=True, kw_only=True)
 class PaperSettings(MethodSettings):
-    """None stands for the paper's value."""
+    """None stands for the method's own value."""
 
     landmarks: Annotated[
         Path | None,
@@ -21,7 +21,10 @@ class PaperSettings(MethodSettings):
     ] = None
     backbone: Backbone = None
     size: Size = None
-    context: Annotated[float, Option("Widen the network's crop this many times.", 0.5, 8)] = 1.0
+    context: Annotated[
+        float | None,
+        Option("Widen the network's crop this many times. [default: hybrid 2, vote 1]", 0.5, 8),
+    ] = None
     epochs: Epochs
     augment: Annotated[
         int | None, Option("Training pictures a frame. [default: the paper's]", 1)

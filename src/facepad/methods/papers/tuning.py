@@ -52,4 +52,4 @@ class Tuning:
         quick = settings.quick or settings.quick_steps is not None
         given: dict[str, Any] = {"quick_steps": QUICK_STEPS // networks if quick else None}
         given |= {name: v for name in _CHANGEABLE if (v := getattr(settings, name)) is not None}
-        return replace(self, copies=copies, relit=self.relit and not settings.faithful, **given)
+        return replace(self, copies=copies, **given)
