@@ -9,6 +9,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice, permutations
+from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
@@ -19,10 +20,14 @@ from session_users import Player, Reel, Shot, User, bent, moved, rolled, tilted,
 
 import facepad
 from facepad.media.discovery import is_video
+from facepad.media.video import sample_frames
 from facepad.temporal.challenge import Challenge
+from facepad.temporal.fades import Fades
 from facepad.temporal.scripts import PACES, scripts_for
 
 CHANCE = random.Random(0)
+MOST = 2000
+"""Tries for one row of the table."""
 MISSES = {"wrong_way", "too_early", "too_late", "face_lost"}
 
 
@@ -46,7 +51,7 @@ def run(model: facepad.Model, player: Player, rate: float) -> Outcome:
 
 
 def report(name: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
-    every = list(outcomes)
+    every = list(islice(outcomes, MOST))
     passed = [one for one in every if one.state]
     cells = [f"{len(passed)} of {len(every)}", ""]
     if len(passed) > 1:
@@ -118,7 +123,9 @@ def main() -> None:
     live = [Reel.of_clip(path, model).trimmed() for path in paths["phone02"]]
     measure_people(model, live)
     measure_forgeries(model, live)
+    measure_changes(model, live)
     measure_replays(model, [Reel.of_clip(path, model).thinned(6) for path in paths["phone03"]])
+    count_false_fades([e.path for e in corpus if e.label == "bona_fide" and is_video(e.path)])
     print(f"\n{through_the_service(arguments.model, [User(reel, CHANCE) for reel in live])}")
     print(f"This took {sum(os.times()[:4]):.0f} seconds of processor time.")
 
@@ -135,30 +142,30 @@ def measure_replays(model: facepad.Model, replays: list[Reel]) -> None:
 
 
 def measure_people(model: facepad.Model, live: list[Reel]) -> None:
-    def users(count: int, rate: float, delay: float = 0.5) -> list[Outcome]:
-        return [run(model, User(reel, CHANCE, delay), rate) for reel in islice(cycle(live), count)]
+    def users(count: int, rate: float, delay: float = 0.5) -> Iterator[Outcome]:
+        return (run(model, User(reel, CHANCE, delay), rate) for reel in islice(cycle(live), count))
 
     report("A willing user, 30 frames a second", users(180, 30))
     passed = report("A willing user, 5 frames a second", users(450, 5))
     report("A slow user, 5 frames a second", users(90, 5, delay=1.0))
-    again = (run(model, looped(one.shots, 5), 5) for one in islice(cycle(passed), 2000))
+    again = (run(model, looped(one.shots, 5), 5) for one in cycle(passed))
     report("A recording of a passed session, looped", again)
 
 
 def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
+    each = min(MOST, 1000)
     passes = {
         (period, pause): sum(
             answers(to_and_fro(reel, period, pause, CHANCE.random()))
-            for reel in islice(cycle(live), 1000)
+            for reel in islice(cycle(live), each)
         )
         for period in (1, 2, 3, 4, 5, 6, 7, 8, 11, 14)
         for pause in (0, 0.6)
     }
     (period, _), most = max(passes.items(), key=lambda item: item[1])
-    total = f"{sum(passes.values())} of {1000 * len(passes)}"
-    print(
-        f"| To and fro at {len(passes)} paces | {total}; at most {most} of 1000 ({period} s) | | |"
-    )
+    total = f"{sum(passes.values())} of {each * len(passes)}"
+    total += f"; at most {most} of {each} ({period} s)"
+    print(f"| To and fro at {len(passes)} paces | {total} | | |")
 
     for warp in (moved, tilted, bent, rolled):
         stills = (Reel.of_still(reel.frames[reel.swing[1]], model, warp) for reel in live)
@@ -166,12 +173,24 @@ def measure_forgeries(model: facepad.Model, live: list[Reel]) -> None:
             run(model, User(still, CHANCE), rate) for still in stills for rate in (5, 30) * 3
         )
         report(f"A still, {warp.__name__}", (one._replace(shots=[]) for one in outcomes))
+
+
+def measure_changes(model: facepad.Model, live: list[Reel]) -> None:
     pairs = list(permutations([reel.centred() for reel in live], 2))
     for rate in (5, 30):
         cuts = (run(model, cut(*pair), rate) for pair in pairs * 3)
         report(f"A cut to another person, {rate} frames a second", cuts)
-    fades = (run(model, cut(*pair, fade=1), 10) for pair in pairs * 2)
-    report("A one-second fade to another person", fades)
+    for seconds in (1, 3):
+        fades = (run(model, cut(*pair, fade=seconds), 10) for pair in pairs * 2)
+        report(f"A {seconds} s fade to another person", fades)
+
+
+def count_false_fades(clips: Sequence[Path]) -> None:
+    def has_fade(clip: Path) -> bool:
+        fades = Fades()
+        return any(fades.update(one.rgb, one.time) for one in sample_frames(clip, 10, enough=640))
+
+    print(f"\nA fade is seen in {sum(map(has_fade, clips))} of {len(clips)} real live clips.")
 
 
 if __name__ == "__main__":
