@@ -28,6 +28,7 @@ from store import labelled_shot
 
 import facepad
 from facepad.cli.common import track
+from facepad.model.card import Strictness
 from facepad.model.loading import SHIPPED
 from facepad.runtime.arrays import evenly
 from facepad.runtime.parallel import map_in_order
@@ -43,9 +44,9 @@ def run_check(model: Path, fold: str, cases: Sequence[Case]) -> list[Row]:
     output = model.with_suffix(f".{fold}.jsonl")
     if not output.exists() or output.stat().st_mtime < model.stat().st_mtime:
         options = ["--faces", "largest"] if fold == "nuaa" else []  # Bystanders appear there.
-        command = [sys.executable, "-m", "facepad", "check", "--model", model, *options]
-        paths = [case.entry.path for case in cases]
-        done = subprocess.run([*command, "--output", output, "--force", *paths], check=False)
+        command = [sys.executable, "-m", "facepad", "check", "--model", str(model), *options]
+        paths = [str(case.entry.path) for case in cases]
+        done = subprocess.run([*command, "--output", str(output), "--force", *paths], check=False)
         if done.returncode not in (0, 1):
             sys.exit(f"facepad check failed with {model}")
     return [json.loads(line) for line in output.read_text().splitlines()]
@@ -74,7 +75,7 @@ def undecided(cases: list[Case], rows: list[Row]) -> Row:
 
 
 def by_strictness(models: dict[str, facepad.Model], cases: list[Case], rows: list[Row]) -> Row:
-    def accepted(case: Case, row: Row, strictness: str) -> bool:
+    def accepted(case: Case, row: Row, strictness: Strictness) -> bool:
         model = models[case.entry.fold]
         if len(row["faces"]) > 1 or "timeline" in row:  # The score alone does not settle these.
             return bool(model.check(case.entry.path, strictness=strictness))

@@ -22,7 +22,10 @@ def subpixel_grid(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     across, down = _plane(shape, rng.normal(0, 0.08) + rng.choice([0, np.pi / 2]), rng)
     depth = min(_passed(pitch, lens), 0.25) * rng.uniform(0.3, 1)
     rows = 1 + 0.5 * depth * _wave(down / pitch)
-    return cv2.merge([rows + depth * _wave(across / pitch - colour / 3) for colour in range(3)])
+    return cast(
+        Floats,
+        cv2.merge([rows + depth * _wave(across / pitch - colour / 3) for colour in range(3)]),
+    )
 
 
 def halftone(image: Pixels, rng: np.random.Generator) -> Floats:
