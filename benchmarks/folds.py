@@ -11,9 +11,10 @@ from inputs import SIZES, at_size, read_frames
 
 from facepad.media.discovery import is_video
 from facepad.media.video import sample_frames
+from facepad.model.loading import SHIPPED
 from facepad.runtime.arrays import evenly
 
-MODELS = ("default", "fast")
+MODELS = SHIPPED
 _FRAMES_OF_A_VIDEO = 45
 
 Video = list[tuple[float, np.ndarray]]

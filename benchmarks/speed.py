@@ -73,11 +73,12 @@ class Table:
         return replace(model, classifier=counted(model.classifier))
 
     def print(self) -> None:
-        print(f"| Case | Count | {' | '.join(BASELINES)} | `default` | `fast` |\n{'|---' * 6}|")
+        names, rule = " | ".join(f"`{name}`" for name in MODELS), "|---" * len(MODELS)
+        print(f"| Case | Count | {' | '.join(BASELINES)} | {names} |\n{'|---' * 4}{rule}|")
         for case, seconds in self.seconds.items():
             cells = (self._cell(seconds, n, self.units[case]) for n in (*BASELINES, *MODELS))
             print(f"| {case} | {self.units[case]:,} | {' | '.join(cells)} |")
-        print("\n| Faces that reach stage 1, 2, ... | `default` | `fast` |\n|---|---|---|")
+        print(f"\n| Faces that reach stage 1, 2, ... | {names} |\n|---{rule}|")
         for case in dict.fromkeys(case for case, _ in self.faces):
             print(f"| {case} | {' | '.join(_shares(self.faces[case, name]) for name in MODELS)} |")
         total = self.agreed["all"]
