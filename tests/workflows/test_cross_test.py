@@ -83,6 +83,8 @@ def test_a_copy_under_another_name_is_pointed_out_and_one_data_set_is_too_few(ma
 
 
 def test_the_command(manifests, tmp_path, toy_model, monkeypatch, capsys):
+    # On so few faces, chance decides whether simulated recaptures veto the correction.
+    monkeypatch.setattr("facepad.methods.adapt.trial.MOST_RECAPTURES", 1)
     replace_part(toy_model, locator=None, gate=None).save(base := tmp_path / "base.facepad")
     arguments = *manifests, "--method", "adapt", "--model", base, "--out", tmp_path / "out"
     app(["cross-test", *map(str, arguments)], standalone_mode=False)
