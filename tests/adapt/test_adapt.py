@@ -255,7 +255,6 @@ def test_from_folders_to_a_calibrated_model_without_pytorch(
         (["--force", "--out", str(toy_file)], "replace its input"),
         (["--steps", "5"], "--steps needs the method finetune, not adapt"),
         (["--locator", "none"], "makes a new model"),
-        (["--force", "--method", "finetune", "--locator", "none"], "pass one"),
     ]:
         with pytest.raises(facepad.InputError, match=message):
             CliRunner().invoke(app, [*train, *options], catch_exceptions=False)

@@ -1,6 +1,7 @@
 """Training with YuNet takes nothing from the shipped models."""
 
 import numpy as np
+import pytest
 import timm
 import torch
 from onnx import TensorProto, helper, numpy_helper
@@ -74,3 +75,6 @@ def test_finetune_with_yunet(portrait, blue_portrait, save_picture, tmp_path, mo
     assert model.check(portrait).reasons == ("no_face",)
     terms = " ".join(model.card.terms)
     assert "YuNet" in terms and "no stated licence" not in terms and not model.gate.cover
+    with pytest.raises(facepad.InputError, match="pass one"):
+        both = [*map(str, command), "--force", "--model", "open"]
+        CliRunner().invoke(app, both, catch_exceptions=False)
