@@ -94,8 +94,9 @@ def test_a_covered_face_is_undecided(model, portrait, cover):
     results = model.check_many([cover(shot, np.random.default_rng(n)).image for n in range(12)])
     assert {result.verdict for result in results} == {"undecided"}
     reasons = [result.reasons for result in results]
-    found = [one for one in reasons if one != ("no_face",)]
-    assert sum("face_covered" in one for one in found) > len(found) / 2
+    if model.card.name == "open":  # Its locator finds fewer than half of the faces behind a hand.
+        reasons = [one for one in reasons if one != ("no_face",)]
+    assert sum("face_covered" in one for one in reasons) > len(reasons) / 2  # Or it is not found.
 
 
 def test_live_samples_as_pencil_sketches_never_pass(model, samples):

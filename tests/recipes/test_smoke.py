@@ -3,11 +3,13 @@
 import json
 from functools import partial
 
+import agreement
 import artwork
 import locator
 import measure_adapt
 import numpy as np
 import pytest
+import torch
 from benchmark import FOLDS, model_file
 from msgspec.structs import replace
 
@@ -58,14 +60,20 @@ def test_clips(corpus, models, run_recipe):
         assert f"| {data} | clips | 0 of 1 (0.0%) | 0 of 1 (0.0%) |" in printed
 
 
-def test_agreement(corpus, toy_model, tiny_backbone, run_recipe, tmp_path):
-    encoder = Encoder(Settings(tiny_backbone, 32)).eval()
+def test_agreement(corpus, toy_model, tiny_backbone, run_recipe, tmp_path, monkeypatch):
+    settings = Settings(tiny_backbone, 32)
+    encoder = Encoder(settings).eval()
+    monkeypatch.setattr(agreement, "ENCODERS", {"small": ("student", settings)})
+    for fold in FOLDS:
+        (folder := tmp_path / f"checkpoints-without-{fold}").mkdir()
+        torch.save({"average": encoder.state_dict()}, folder / "student.pt")
     examples = np.random.default_rng(0).integers(0, 256, (2, 32, 32, 3), np.uint8)
     feature = Feature(WindowCrop(1.0, 32), Embedding(export(encoder, examples, "float16")))
     head = Linear("small_window", np.full(encoder.width, 0.1, np.float32), 1.0)
     model = replace(toy_model, features={"small_window": feature}, classifier=head)
     printed = run_recipe("agreement", *corpus, save_for_each_fold(model, tmp_path), "--every", 25)
-    assert "4 of 4 verdicts agree; scores differ by 0.00" in printed
+    for name in ("without optimisations", "PyTorch"):
+        assert f"{name}: 4 of 4 verdicts agree; scores differ by 0.00" in printed
 
 
 def test_artwork(toy_file, portrait, save_picture, run_recipe, tmp_path):
