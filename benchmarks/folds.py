@@ -14,7 +14,6 @@ from facepad.media.video import sample_frames
 from facepad.model.loading import SHIPPED
 from facepad.runtime.arrays import evenly
 
-MODELS = SHIPPED
 _FRAMES_OF_A_VIDEO = 45
 
 Video = list[tuple[float, np.ndarray]]
@@ -24,7 +23,7 @@ Video = list[tuple[float, np.ndarray]]
 @dataclass(frozen=True)
 class Fold:
     models: dict[str, str]
-    """What `facepad.load` takes, for each of `MODELS`."""
+    """What `facepad.load` takes, for each of `SHIPPED`."""
     frames: list[np.ndarray]
     videos: list[Path]
 
@@ -34,7 +33,7 @@ def own_files(listing: Path | None, most: int) -> Fold:
     paths = list(map(Path, listing.read_text().splitlines())) if listing else []
     stills = [path for path in paths if not is_video(path)]
     frames = _read(stills, most) or read_frames(None)
-    return Fold({name: name for name in MODELS}, frames, list(filter(is_video, paths)))
+    return Fold({name: name for name in SHIPPED}, frames, list(filter(is_video, paths)))
 
 
 def corpus_folds(lists: Path, data: Path, work: Path, folds: str, most: int) -> Iterator[Fold]:
@@ -47,7 +46,7 @@ def corpus_folds(lists: Path, data: Path, work: Path, folds: str, most: int) -> 
     for fold in folds:
         paths = [e.path for e in stills if e.fold == fold and not is_video(e.path)]
         yield Fold(
-            {name: str(model_file(work, name, fold)) for name in MODELS},
+            {name: str(model_file(work, name, fold)) for name in SHIPPED},
             _read(paths, most // len(folds)),
             [group[0].path for group in by_source_and_label(videos) if group[0].fold == fold],
         )

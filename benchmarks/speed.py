@@ -14,7 +14,7 @@ from typing import Any
 
 import cv2
 from baseline import Baseline
-from folds import MODELS, Fold, Video, corpus_folds, own_files, read_video
+from folds import Fold, Video, corpus_folds, own_files, read_video
 from inputs import SIZES, jpegs, write_clip, write_folder
 from msgspec.structs import replace
 from on_openvino import on_openvino
@@ -23,6 +23,7 @@ from programs import BASELINE, FACEPAD, run_command, service
 import facepad
 from facepad.classifiers.fusion import Cascade
 from facepad.faces.face import Face
+from facepad.model.loading import SHIPPED
 from facepad.model.parts import parts_in
 from facepad.runtime.arrays import evenly
 from facepad.runtime.network import Network
@@ -73,16 +74,16 @@ class Table:
         return replace(model, classifier=counted(model.classifier))
 
     def print(self) -> None:
-        names, rule = " | ".join(f"`{name}`" for name in MODELS), "|---" * len(MODELS)
+        names, rule = " | ".join(f"`{name}`" for name in SHIPPED), "|---" * len(SHIPPED)
         print(f"| Case | Count | {' | '.join(BASELINES)} | {names} |\n{'|---' * 4}{rule}|")
         for case, seconds in self.seconds.items():
-            cells = (self._cell(seconds, n, self.units[case]) for n in (*BASELINES, *MODELS))
+            cells = (self._cell(seconds, n, self.units[case]) for n in (*BASELINES, *SHIPPED))
             print(f"| {case} | {self.units[case]:,} | {' | '.join(cells)} |")
         print(f"\n| Faces that reach stage 1, 2, ... | {names} |\n|---{rule}|")
         for case in dict.fromkeys(case for case, _ in self.faces):
-            print(f"| {case} | {' | '.join(_shares(self.faces[case, name]) for name in MODELS)} |")
+            print(f"| {case} | {' | '.join(_shares(self.faces[case, name]) for name in SHIPPED)} |")
         total = self.agreed["all"]
-        agreed = ", ".join(f"{self.agreed[name]} of {total} for `{name}`" for name in MODELS)
+        agreed = ", ".join(f"{self.agreed[name]} of {total} for `{name}`" for name in SHIPPED)
         print(f"\nVerdicts on OpenVINO that equal those on ONNX Runtime: {agreed}.")
 
     @staticmethod
@@ -91,7 +92,7 @@ class Table:
             return "-"
         cell = f"{seconds[name] / units * 1e3:,.1f} ms"
         for baseline, form in zip(BASELINES, (", **{:.2f}x**", " ({:.2f}x)"), strict=True):
-            if name in MODELS and baseline in seconds:
+            if name in SHIPPED and baseline in seconds:
                 cell += form.format(seconds[baseline] / seconds[name])
         return cell
 
@@ -137,7 +138,7 @@ def frames(table: Table, fold: Fold, models: dict[str, Any], peers: dict[str, Ba
     table.time(case, theirs | ours, fold.frames)
     ours = {name: partial(check, model, (name, True)) for name, model in others.items()}
     table.time("The same, were facepad on OpenVINO", theirs | ours, fold.frames)
-    for name in MODELS:
+    for name in SHIPPED:
         table.agreed[name] += sum(map(str.__eq__, verdicts[name, False], verdicts[name, True]))
     table.agreed["all"] += len(fold.frames)
 

@@ -19,7 +19,7 @@ from facepad.cli.common import track
 from facepad.faces.quality import Gate
 from facepad.methods.finetune.assembly import ENOUGH_PIXELS, thresholds
 from facepad.methods.finetune.encoder import TEXTURE, Encoder, Settings
-from facepad.methods.finetune.examples import Example, Keeping
+from facepad.methods.finetune.examples import FINELY, Example
 from facepad.methods.finetune.fitting import exported, finetune
 from facepad.methods.finetune.views import scene_view, texture_view
 from facepad.model.card import Card
@@ -83,7 +83,7 @@ def main() -> None:
     trained = args.work / f"networks{suffix}.pickle"
     if not trained.exists():
         sources = {entry.source for entry in kept}
-        examples = read_examples(entries, locator, Keeping(), args.work / "examples.pickle")
+        examples = read_examples(entries, locator, FINELY, args.work / "examples.pickle")
         if not (args.work / "base-small.pt").exists():
             foldless = {entry.source for entry in entries if not entry.fold}
             train_base([example for example in examples if example.group in foldless], args.work)

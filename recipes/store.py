@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from corpus import Entry, by_source_and_label
+from corpus import Entry, by_source_and_label, permitted
 
 from facepad.cli.common import track
 from facepad.faces.face import Face
@@ -17,7 +17,7 @@ from facepad.media.pictures import load_picture
 from facepad.media.resize import shrink_to
 from facepad.media.video import sample_frames
 from facepad.methods.finetune.assembly import ENOUGH_PIXELS
-from facepad.methods.finetune.examples import Example, Keeping
+from facepad.methods.finetune.examples import Example, Keeping, keep_examples
 from facepad.runtime.arrays import evenly
 from facepad.runtime.files import atomic_write
 from facepad.training.simulation.shot import Shot, as_box
@@ -31,19 +31,19 @@ In these sources, this many of the largest faces are on the screen (model-labell
 def read_examples(entries: list[Entry], locate: Locate, keep: Keeping, path: Path) -> list[Example]:
     """`locate` finds the faces in videos, for which the lists have no boxes."""
     if not path.exists():
-        groups = by_source_and_label([entry for entry in entries if _is_usable(entry)])
+        groups = by_source_and_label([entry for entry in permitted(entries) if _is_usable(entry)])
         chosen = [
             entry
             for group in groups
             for entry in (group if group[0].kind == "people" else evenly(group, MOST_FRAMES))
         ]
-        found = [
-            keep(shot, entry.label in ("bona_fide", "direct"), entry.source)
+        labelled = (
+            (shot, entry.label in ("bona_fide", "direct"), entry.source)
             for entry in track(chosen, "Reading faces")
             for shot in _shots(entry, locate)
-        ]
+        )
         with atomic_write(path) as file:
-            pickle.dump(found, file)
+            pickle.dump(keep_examples(labelled, keep), file)
     with path.open("rb") as stored:
         examples: list[Example] = pickle.load(stored)
     return examples

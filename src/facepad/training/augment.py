@@ -8,7 +8,7 @@ import numpy as np
 from facepad.media.resize import resize, scale_by
 from facepad.runtime.arrays import Floats, Pixels
 
-_LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
+LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
 _WARMTH = np.array([1.3, 0, -1.3])
 
 
@@ -17,7 +17,7 @@ def recolour(image: Pixels, rng: np.random.Generator, strength: float = 1.0) -> 
     gain = np.exp(strength * (rng.normal(0, 0.15) + rng.normal(0, 0.05, 3)))
     if rng.random() < 0.12:
         gain *= rng.uniform(0.25, 0.7)
-    curve = _LEVELS ** np.exp(strength * rng.normal(0, 0.18)) * gain
+    curve = LEVELS ** np.exp(strength * rng.normal(0, 0.18)) * gain
     image = toned(image, curve + strength * rng.normal(0, 0.02))
     return saturated(image, 0.0 if rng.random() < 0.07 else np.exp(strength * rng.normal(0, 0.2)))
 
@@ -26,15 +26,13 @@ def relight(image: Pixels, rng: np.random.Generator) -> Pixels:
     """Sometimes the poor light that is no sign of an attack: too bright, tinted, harsh or hazy."""
     choice = rng.random()
     if choice < 0.07:
-        return toned(image, _LEVELS * rng.uniform(1.2, 2.0))
+        return toned(image, LEVELS * rng.uniform(1.2, 2.0))
     if choice < 0.14:
-        return toned(
-            image, _LEVELS * np.exp(rng.normal(0, 0.12) * _WARMTH + rng.normal(0, 0.06, 3))
-        )
+        return toned(image, LEVELS * np.exp(rng.normal(0, 0.12) * _WARMTH + rng.normal(0, 0.06, 3)))
     if choice < 0.18:
-        return toned(image, _LEVELS ** rng.uniform(1.3, 2.2) * rng.uniform(1, 1.4))
+        return toned(image, LEVELS ** rng.uniform(1.3, 2.2) * rng.uniform(1, 1.4))
     if choice < 0.21:
-        return toned(image, 1 - (1 - _LEVELS) * rng.uniform(0.7, 0.9))
+        return toned(image, 1 - (1 - LEVELS) * rng.uniform(0.7, 0.9))
     return image
 
 

@@ -15,6 +15,7 @@ from facepad.training.simulation.shot import Shot
 
 LARGEST_FACE = 320
 """Pixels. A larger face is shrunk to this, in training and in checking."""
+_KEPT_REACH = 3.3
 _PATCH_REACH = 85  # Pixels that a patch of texture needs, however small the face.
 _FULL_GROUP = 200
 
@@ -34,27 +35,31 @@ class Example:
 
 @dataclass(frozen=True)
 class Keeping:
-    """How much of a picture is kept: `reach` face sizes each way, as a JPEG."""
+    """How finely a face's surroundings are kept, as a JPEG."""
 
-    reach: float = 3.3
     largest_face: int = LARGEST_FACE
     quality: int = 97
     subsampling: str = "444"
 
     def __call__(self, shot: Shot, live: bool, group: str) -> Example:
-        reach = max(self.reach, _PATCH_REACH / shot.face.size)
+        reach = max(_KEPT_REACH, _PATCH_REACH / shot.face.size)
         image, face = shot.around(reach).at_most(self.largest_face)
         pixels = np.ascontiguousarray(image)
         jpeg = simplejpeg.encode_jpeg(pixels, self.quality, colorsubsampling=self.subsampling)
         return Example(np.frombuffer(jpeg, np.uint8), face, live, group)
 
 
-def keep_examples(labelled: Iterable[tuple[Shot, bool, str]]) -> list[Example]:
+FINELY = Keeping()
+
+
+def keep_examples(
+    labelled: Iterable[tuple[Shot, bool, str]], keep: Keeping = FINELY
+) -> list[Example]:
     """Keep each face's surroundings, whether it is live and its camera, in an unnamed file."""
     rows = []
     with tempfile.TemporaryFile() as file:
         for shot, live, group in labelled:
-            kept, start = Keeping()(shot, live, group), file.tell()
+            kept, start = keep(shot, live, group), file.tell()
             file.write(kept.jpeg.data)
             rows.append((slice(start, file.tell()), kept.face, live, group))
         file.flush()

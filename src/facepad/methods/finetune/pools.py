@@ -76,11 +76,9 @@ def with_simulated(live: Sequence[Pool], others: Sequence[Pool], amount: float =
     return [*live, *others, *made]
 
 
-def with_recaptured(
-    live: Sequence[Pool], others: Sequence[Pool], amount: float = 0.3
-) -> list[Pool]:
-    """The same for texture. The real attacks' share and `amount` should add up to the live one."""
-    made = (replace(one, share=one.share * amount, simulate=fill_frame) for one in live)
+def with_recaptured(live: Sequence[Pool], others: Sequence[Pool]) -> list[Pool]:
+    """The same for texture, where the real attacks' share should be 0.7 of the live faces'."""
+    made = (replace(one, share=one.share * 0.3, simulate=fill_frame) for one in live)
     return [*live, *others, *made]
 
 

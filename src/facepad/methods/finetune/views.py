@@ -83,8 +83,6 @@ def plain_scene_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[P
 def texture_view(pool: Pool, size: int, rng: np.random.Generator) -> tuple[Pixels, Answers]:
     """One patch, from a picture that may have been shrunk, blurred or compressed again."""
     shot, answers = pool.draw(rng)
-    if pool.photos:
-        shot = shot.around(1).zoomed(between(rng, 75, 190) / shot.face.size)
     choice = rng.random()
     zoom = between(rng, 0.4, 1) if choice < 0.25 else between(rng, 1, 2) if choice < 0.35 else 1
     side = max(round(min(size / zoom, shot.extent.min())), 8)

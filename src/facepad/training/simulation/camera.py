@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 
 from facepad.runtime.arrays import Floats, Pixels
-from facepad.training.augment import compress, saturated, toned
+from facepad.training.augment import LEVELS, compress, saturated, toned
 from facepad.training.simulation.shot import between, blur, distance_from_a_point, places
 
-_LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
 _WARMTH, _GREENNESS = np.array([1, 0, -1]), np.array([-0.4, 0.6, -0.4])
 
 
@@ -54,8 +53,8 @@ def _developed(image: Pixels, noise: float, rng: np.random.Generator) -> Pixels:
         )
         spread = cv2.resize(blotches, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
         image = cast(Pixels, cv2.add(image, spread, dtype=cv2.CV_8U))
-    bend = rng.uniform(-0.09, 0.04) * np.sin(2 * np.pi * _LEVELS)
-    curve = (_LEVELS - bend) ** np.exp(rng.normal(0, 0.12))
+    bend = rng.uniform(-0.09, 0.04) * np.sin(2 * np.pi * LEVELS)
+    curve = (LEVELS - bend) ** np.exp(rng.normal(0, 0.12))
     image = saturated(toned(image, curve), rng.uniform(0.45, 1.05))
     amount = rng.uniform(-0.3, 1.8)
     soft = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.7, 1.5))

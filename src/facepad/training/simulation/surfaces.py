@@ -7,7 +7,7 @@ import numpy as np
 
 from facepad.media.resize import resize, scale_by
 from facepad.runtime.arrays import Floats, Pixels
-from facepad.training.augment import compress, saturated, toned
+from facepad.training.augment import LEVELS, compress, saturated, toned
 from facepad.training.simulation.rasters import halftone, subpixel_grid
 from facepad.training.simulation.rooms import room
 from facepad.training.simulation.shot import (
@@ -19,7 +19,6 @@ from facepad.training.simulation.shot import (
     smooth_noise,
 )
 
-_LEVELS = np.linspace(0, 1, 256)[:, np.newaxis]
 _COOL, _PINK = np.array([-0.7, 0, 1]), np.array([0.5, -0.6, 0.3])
 
 
@@ -33,7 +32,7 @@ def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixel
     white = np.exp(strength * (coolness * _COOL + rng.uniform(-0.03, 0.15) * _PINK))
     gain = np.exp(strength * rng.uniform(-0.2, 0.55))
     black = strength * rng.uniform(-0.08, 0.1) * np.array([0.8, 0.8, rng.uniform(0.8, 1.8)])
-    curve = (_LEVELS ** (1 + strength * rng.uniform(-0.1, 0.7)) * gain + black) * white
+    curve = (LEVELS ** (1 + strength * rng.uniform(-0.1, 0.7)) * gain + black) * white
     shown = toned(saturated(_stored(image, rng), 1 + strength * rng.uniform(-0.15, 0.6)), curve)
     x, y = places(image)
     light = 1.1 / (1 + strength * between(rng, 0.15, 6) * distance_from_a_point(x, y, rng, 0.3))
@@ -56,7 +55,7 @@ def on_screen(image: Pixels, strength: float, rng: np.random.Generator) -> Pixel
 def on_paper(image: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
     """Ink has a narrow gamut and no true black, and a printer leaves dots and bands."""
     black, white = strength * rng.uniform(0.03, 0.28), 1 - strength * rng.uniform(-0.1, 0.25)
-    inked = _LEVELS ** np.exp(strength * rng.normal(0, 0.25, 1) + strength * rng.normal(0, 0.07, 3))
+    inked = LEVELS ** np.exp(strength * rng.normal(0, 0.25, 1) + strength * rng.normal(0, 0.07, 3))
     curve = (black + (white - black) * inked) * (1 + strength * rng.normal(0, 0.04, 3))
     colour = 0 if rng.random() < 0.06 else 1 - strength * rng.uniform(-0.3, 0.6)
     shown = toned(saturated(_stored(image, rng), colour), curve)
