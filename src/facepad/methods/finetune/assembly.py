@@ -1,5 +1,7 @@
 """From trained networks to a model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from facepad.classifiers.fusion import Classifier, Lowest, WeightedSum
@@ -44,18 +46,28 @@ def scene_features(name: str, scene: Trained) -> dict[str, Feature]:
     }
 
 
-def fused(
-    name: str, scene: Trained, texture: Trained, bias: float = 0.0, least_photo: float = 0.0
+def mean_answer(scene: Trained, views: Sequence[str], answer: int = 0) -> Classifier:
+    """The mean over the features `views` of the log-odds of a live face (0) or of a photo (1)."""
+    heads = tuple(scene.head(view, answer) for view in views)
+    return WeightedSum(heads, (1 / len(heads),) * len(heads))
+
+
+def unless_artwork(
+    live: Classifier, scene: Trained, views: Sequence[str], least_photo: float = 0.0
 ) -> Classifier:
-    """The two views' mean margin plus half of the texture's, unless the face is artwork.
+    """A face is artwork if the views' mean log-odds of a photo are under `least_photo`."""
+    return Lowest((live, WeightedSum((mean_answer(scene, views, 1),), (2.0,), -2 * least_photo)))
 
-    It is artwork if the views' mean log-odds of a photo are under `least_photo`.
-    """
 
-    def views(answer: int) -> tuple[Classifier, ...]:
-        return tuple(scene.head(feature, answer) for feature in scene_features(name, scene))
-
+def fused(
+    views: Sequence[str],
+    scene: Trained,
+    texture: Trained,
+    bias: float = 0.0,
+    least_photo: float = 0.0,
+) -> Classifier:
+    """The views' mean margin plus half of the texture's, unless the face is artwork."""
     grain = texture.head("texture")
     capped = Lowest((grain, Linear("texture", np.zeros_like(grain.weights), _MOST_TEXTURE)))
-    live = WeightedSum((*views(0), capped), (0.5, 0.5, 0.5), bias)
-    return Lowest((live, WeightedSum(views(1), (1.0, 1.0), -2 * least_photo)))
+    live = WeightedSum((mean_answer(scene, views), capped), (1.0, 0.5), bias)
+    return unless_artwork(live, scene, views, least_photo)

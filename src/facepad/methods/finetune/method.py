@@ -57,10 +57,11 @@ def fit(data: Dataset, settings: Settings) -> Model:
     )
     # The check for covered faces has the base's terms, so it goes only with the base's locator.
     lent = lineage.base and lineage.base.gate
+    views = assembly.scene_features("scene", scene)
     model = Model(
         lineage.locator,
-        assembly.texture_features(texture) | assembly.scene_features("scene", scene),
-        assembly.fused("scene", scene, texture),
+        assembly.texture_features(texture) | views,
+        assembly.fused(list(views), scene, texture),
         assembly.thresholds(),
         card,
         Gate(cover=lent.cover if lent else None),
