@@ -19,7 +19,7 @@ from facepad.faces.quality import Gate
 from facepad.media.resize import scale_by
 from facepad.model.archive import read_archive
 from facepad.model.loading import WEIGHTS
-from facepad.model.parts import parts_in
+from facepad.model.parts import networks_in
 from facepad.model.results import summarise
 
 
@@ -229,7 +229,17 @@ def test_no_error_repeats_a_picture_in_base64(portrait):
 
 def test_warming_up_opens_every_network():
     model = read_archive(WEIGHTS / "default.facepad", facepad.Model, lazy=True)
-    networks = [part.network for part in parts_in(model) if hasattr(part, "network")]
+    networks = networks_in(model)
     assert len(networks) > 3 and not any(network._session for network in networks)
     model.warm_up()
     assert all(network._session for network in networks)
+
+
+def test_a_lazy_model_optimises_only_the_networks_that_it_keeps_running(portrait):
+    model = read_archive(WEIGHTS / "default.facepad", facepad.Model, lazy=True)
+    usual, first = facepad.check(portrait), model.check(portrait)
+    assert not any(network._session for network in networks_in(model))
+    assert first.faces[0].box_xyxy == usual.faces[0].box_xyxy
+    assert first.score == pytest.approx(usual.score, abs=1e-5)
+    assert [model.check(portrait) for _ in range(5)][-1] == usual
+    assert not any(network._unoptimised for network in networks_in(model))

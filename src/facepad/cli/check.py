@@ -62,13 +62,14 @@ def check(
     Exits with 0 if every input is bona fide, 1 if any is not, and 2 on any error.
     """
     from facepad.faces.finding import parse_box
-    from facepad.media.discovery import find_media
+    from facepad.media.discovery import find_media, is_video
     from facepad.model.loading import load
     from facepad.workflows.batch import CheckJob, check_files
     from facepad.workflows.journal import open_journal
 
     is_one_file = len(paths) == 1 and os.path.isfile(paths[0])  # noqa: PTH113
-    loaded = load(model, locator=locator, device=device, lazy=is_one_file)
+    is_brief = is_one_file and not is_video(paths[0])
+    loaded = load(model, locator=locator, device=device, lazy=is_brief)
     job = CheckJob(loaded, faces, strictness, None if box is None else parse_box(box))
     total = sum(1 for _ in find_media(paths))
     if not total:

@@ -136,7 +136,9 @@ def _decode(
     def member(kind: type, name: str) -> object:
         if kind is not Network:
             return _to_array(read(name))
-        return Network(partial(read_later, name) if read_later else read(name), device)
+        if read_later:
+            return Network(partial(read_later, name), device, hasty=True)
+        return Network(read(name), device)
 
     def field(kind: type, value: Any) -> object:
         if kind not in STAGES:

@@ -32,7 +32,8 @@ def load(
 
     `locator` replaces the model's own with YuNet: its ONNX file, or "yunet" to download it.
     Or it is a detector of your own: any callable from an RGB picture to boxes.
-    With `lazy`, each network is read when it is first needed, so the file must stay as it is.
+    `lazy` gives the first verdict sooner. Each network is read when it is first needed, so the
+    file must stay as it is, and the first few scores can differ in the last digits.
     """
     if device != "cpu":
         providers_for(device)  # Refuse now, not at the first picture.

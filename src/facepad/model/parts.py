@@ -12,6 +12,7 @@ from facepad.faces.finding import Locate
 from facepad.features import baselines, foreign, lbp
 from facepad.features.feature import Crop, Extractor
 from facepad.runtime.errors import ModelFileError
+from facepad.runtime.network import Network
 from facepad.runtime.part import Part
 
 # Importing these makes facepad's own parts known.
@@ -54,6 +55,11 @@ def parts_in(value: object) -> Iterator[Part]:
         value = tuple(value.values())
     for item in value if isinstance(value, tuple | list) else ():
         yield from parts_in(item)
+
+
+def networks_in(part: Part) -> set[Network]:
+    fields = (value for one in parts_in(part) for value in astuple(one))
+    return {value for value in fields if isinstance(value, Network)}
 
 
 def name_of(part: type) -> str:

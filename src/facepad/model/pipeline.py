@@ -37,6 +37,7 @@ from facepad.media.sources import checked_batch, detached
 from facepad.media.video import CLIP_LIMITS, ClipLimits, open_still
 from facepad.model.archive import write_archive
 from facepad.model.card import Card, Strictness, Threshold
+from facepad.model.parts import networks_in
 from facepad.model.results import (
     ClipResult,
     FaceResult,
@@ -307,6 +308,8 @@ class Model(Part, frozen=True, tag="model"):
 
     def warm_up(self) -> None:
         """Open and try every network now, so that no picture waits for one."""
+        for network in networks_in(self):
+            network.open()
         blank = np.zeros((128, 128, 3), np.uint8)
         landmarks = np.array([[52, 56], [76, 56], [64, 68], [54, 80], [74, 80]], np.float32)
         face = Face((32, 32, 96, 96), landmarks)

@@ -20,6 +20,7 @@ _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # TF32 would round each product to ten bits, and a full search times every algorithm for each shape.
 _CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
 _MOST_SHAPES = 12
+_HASTY_RUNS = 4
 # A graph of one Conv, which convolves a (1, 1, 1, 1) float input `x` with itself.
 _PROBE = bytes.fromhex(
     "08083a4e0a0f0a01780a01781201792204436f6e761201675a1b0a017812160a14080112100a0208010a020801"
@@ -42,11 +43,18 @@ class Network:
     Each call runs on its caller's thread alone: these networks are too small to gain from more,
     and callers spread pictures over cores instead. On a GPU, simultaneous calls form one batch.
     The session opens on first use. `onnx` may be a function, which is called then.
+
+    Optimising a graph takes longer than it saves in a few runs. So a `hasty` network makes its
+    first runs on the CPU without that, and their outputs differ in the last digits.
     """
 
-    def __init__(self, onnx: bytes | Callable[[], bytes], device: Device = "cpu") -> None:
+    def __init__(
+        self, onnx: bytes | Callable[[], bytes], device: Device = "cpu", hasty: bool = False
+    ) -> None:
         self._onnx = onnx
         self.device = device
+        self._hasty_runs = _HASTY_RUNS if hasty else 0
+        self._unoptimised: Any = None
         self._session: Any = None
         self._batcher: Batcher | None = None
         self._by_shape: dict[tuple[int, ...], Any] | None = None
@@ -70,28 +78,41 @@ class Network:
                 onnx, providers = self.onnx, providers_for(self.device)
                 try:
                     session = _open_session(onnx, providers)
-                    self._input = session.get_inputs()[0].name
                     if _CUDA in providers and self._rows_are_independent(session):
                         self._batcher = Batcher(partial(in_full_batches, self._run_now))
                 except Exception as error:  # ONNX Runtime's errors share no other base class.
                     raise _cannot_run(error) from error
                 self._by_shape = {} if _CUDA in providers else None
+                self._hasty_runs, self._unoptimised = 0, None
                 self._session = session  # Last, since other threads then take no lock.
         return self._session
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         """Return every output of the graph for `batch`."""
         checkpoint()
-        self.open()
+        if not (hasty := self._hasty_runs and self._hasty_session()):
+            self.open()
         try:
-            return (self._batcher or self._run_now)(batch)
+            return _run_in(hasty, batch) if hasty else (self._batcher or self._run_now)(batch)
         except Exception as error:
             raise _cannot_run(error) from error
 
+    def _hasty_session(self) -> Any:
+        """The unoptimised session, or None once its runs are used up."""
+        with _opening:
+            if not self._hasty_runs or providers_for(self.device) != [_CPU]:
+                return None
+            self._hasty_runs -= 1
+            if self._unoptimised is None:
+                onnx = self.onnx
+                try:
+                    self._unoptimised = _open_session(onnx, [_CPU], optimised=False)
+                except Exception as error:
+                    raise _cannot_run(error) from error
+            return self._unoptimised
+
     def _run_now(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
-        session = self._session_for(batch.shape)
-        outputs: list[NDArray[Any]] = session.run(None, {self._input: batch})
-        return outputs
+        return _run_in(self._session_for(batch.shape), batch)
 
     def _session_for(self, shape: tuple[int, ...]) -> Any:
         """On CUDA a session plans every convolution anew whenever its input's shape changes.
@@ -114,6 +135,11 @@ class Network:
         """Dynamic quantisation takes one range for a batch, so faces would sway each other."""
         takes_any_count = not isinstance(session.get_inputs()[0].shape[0], int)
         return takes_any_count and b"DynamicQuantize" not in self.onnx
+
+
+def _run_in(session: Any, batch: NDArray[Any]) -> list[NDArray[Any]]:
+    outputs: list[NDArray[Any]] = session.run(None, {session.get_inputs()[0].name: batch})
+    return outputs
 
 
 def _cannot_run(error: Exception) -> ModelFileError:
@@ -153,13 +179,15 @@ def _cuda_works() -> bool:
     return _CUDA in session.get_providers()
 
 
-def _open_session(onnx: bytes, providers: list[str]) -> Any:
+def _open_session(onnx: bytes, providers: list[str], optimised: bool = True) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # For a program that imported it before facepad.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_cpu_mem_arena = False  # Threads would queue for it, and swap its buffers.
     # A graph may name files that hold its weights. Under the null device there are none.
     options.add_session_config_entry(
