@@ -5,14 +5,19 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 from skimage import data
 
 import facepad
+from facepad.classifiers.linear import Linear
 from facepad.media.pictures import read_picture
 from facepad.media.resize import scale_by, shrink_to
 from facepad.methods.finetune.retouching import blur_background, retouch
 from facepad.model.loading import SHIPPED, WEIGHTS
+from facepad.model.parts import parts_in
+from facepad.runtime.arrays import sigmoid
 from facepad.training.drawing import simulate_drawing
 from facepad.training.simulation.covers import with_hand_over, with_mask
 from facepad.training.simulation.shot import Shot
@@ -127,6 +132,36 @@ def test_live_samples_pass_after_an_ordinary_change(samples, change):
         picture = shrink_to(read_picture(path), 640)
         shot = Shot(picture, model.locator(picture)[0])
         assert model.check(change(shot, np.random.default_rng(0)).image), path.name
+
+
+class Answers(dict):
+    """Features that give `model` chosen log-odds of a live face, and a record of those it reads."""
+
+    def __init__(self, model, **margins):
+        heads = {}
+        for part in parts_in(model.classifier):
+            if isinstance(part, Linear) and part.weights.any():
+                heads.setdefault(part.feature, {})[part.bias] = part.weights
+        for name, by_bias in heads.items():
+            wanted = np.array([margins[name], 9.0])[: len(by_bias)] - list(by_bias)
+            self[name] = np.linalg.lstsq(np.array([*by_bias.values()]), wanted)[0][np.newaxis]
+        self.read = set()
+
+    def __getitem__(self, name):
+        self.read.add(name)
+        return super().__getitem__(name)
+
+
+@pytest.mark.parametrize("name", ["default", "open"])
+@given(foveated=st.floats(-6, 6), window=st.floats(-6, 6))
+def test_one_view_decides_only_where_every_strictness_agrees(name, foveated, window):
+    model, unsure = facepad.load(name), {"small_foveated": 0, "small_window": 0, "texture": 0}
+    answers = Answers(model, large_foveated=foveated, large_window=window, **unsure)
+    score = sigmoid(model.classifier.margin(answers)).item()
+    if "large_window" not in answers.read:
+        assert not model.threshold_for("low") <= score < model.threshold_for("high")
+    if abs(foveated) > 4:
+        assert "large_window" not in answers.read
 
 
 def test_a_grey_picture_is_not_judged(model, portrait):

@@ -13,6 +13,7 @@ import torch
 from benchmark import FOLDS, model_file
 from msgspec.structs import replace
 
+from facepad.classifiers.fusion import Cascade
 from facepad.classifiers.linear import Linear
 from facepad.datasets import read_dataset
 from facepad.faces.crops import WindowCrop
@@ -74,6 +75,17 @@ def test_agreement(corpus, toy_model, tiny_backbone, run_recipe, tmp_path, monke
     printed = run_recipe("agreement", *corpus, save_for_each_fold(model, tmp_path), "--every", 25)
     for name in ("without optimisations", "PyTorch"):
         assert f"{name}: 4 of 4 verdicts agree; scores differ by 0.00" in printed
+
+
+def test_one_view(corpus, toy_model, run_recipe, tmp_path):
+    def constant(margin):
+        return Linear("colour", np.zeros(3), margin)
+
+    large = Cascade(constant(2.0), constant(-1.0), -2.5, 1.5)
+    replace(toy_model, classifier=Cascade(constant(0.0), large, -3, 3)).save(tmp_path / "toy")
+    unseen, changed = run_recipe("one_view", *corpus, "--model", tmp_path / "toy").splitlines()
+    assert "'faces': 2, 'reach DINOv2': 2, 'need both views': 0" in unseen
+    assert "'attack newly passed at normal': 1" in unseen and "refused" not in changed
 
 
 def test_artwork(toy_file, portrait, save_picture, run_recipe, tmp_path):
