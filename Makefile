@@ -38,11 +38,12 @@ login: .venv/with-serve
 	$(BIN)/python -m pip install --quiet httpx
 	$(BIN)/python examples/login/app.py $(ARGS)
 
-# With LISTS, DATA and WORK, each fold is timed with the models that never saw it.
+# LISTS and DATA give the corpus. With WORK too, each fold is timed with the models that never saw it.
 bench: .venv/with-bench
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONPATH=recipes $(BIN)/python benchmarks/speed.py \
 		$(if $(BASELINE),--baseline "$(BASELINE)") \
-		$(if $(LISTS),--corpus "$(LISTS)" "$(DATA)" "$(WORK)") $(ARGS)
+		$(if $(LISTS),--corpus "$(LISTS)" "$(DATA)") \
+		$(if $(filter-out file,$(origin WORK)),--work "$(WORK)") $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -14,7 +14,7 @@ from typing import Any
 
 import cv2
 from baseline import Baseline
-from folds import Fold, Video, corpus_folds, own_files, read_video
+from folds import Fold, Video, corpus_folds, never_trained_on, own_files, read_video
 from inputs import SIZES, jpegs, write_clip, write_folder
 from msgspec.structs import replace
 from on_openvino import on_openvino
@@ -24,9 +24,8 @@ import facepad
 from facepad.classifiers.fusion import Cascade
 from facepad.faces.face import Face
 from facepad.model.loading import SHIPPED
-from facepad.model.parts import parts_in
+from facepad.model.parts import networks_in
 from facepad.runtime.arrays import evenly
-from facepad.runtime.network import Network
 
 BASELINES = ("Baseline", "Baseline on OpenVINO")
 SHARES = {"640x480": 1 / 3, "1080p": 1 / 6, "12 MP": 1 / 30}  # Of the frames, made into JPEGs.
@@ -113,9 +112,8 @@ def _shares(faces: Counter[int]) -> str:
 
 def with_openvino(source: str) -> facepad.Model:
     model = facepad.load(source, lazy=True)  # Not the copy of a shipped model that others share.
-    for network in {getattr(part, "network", None) for part in parts_in(model)}:
-        if isinstance(network, Network):
-            network.run = on_openvino(network.onnx)
+    for network in networks_in(model):
+        network.run = on_openvino(network.onnx)
     return model
 
 
@@ -214,13 +212,16 @@ def main() -> None:
     parser.add_argument("--pictures", type=Path, help="lists pictures and videos, one a line")
     parser.add_argument(
         "--corpus",
-        nargs=3,
+        nargs=2,
         type=Path,
-        metavar=("LISTS", "DATA", "WORK"),
-        help="time each fold of the corpus with the models in WORK that never saw it",
+        metavar=("LISTS", "DATA"),
+        help="time the shipped models on the corpus's test-only sources",
+    )
+    parser.add_argument(
+        "--work", type=Path, help="time each fold instead, with its models in this folder"
     )
     parser.add_argument("--folds", default="ABC", help="which of the corpus's folds")
-    parser.add_argument("--most", type=int, default=360, help="pictures in all")
+    parser.add_argument("--most", type=int, default=150, help="pictures in all")
     args = parser.parse_args()
     cv2.setNumThreads(1)
     compileall.compile_dir(Path(facepad.__file__).parent, quiet=2)  # As pip does when it installs.
@@ -230,8 +231,10 @@ def main() -> None:
         peers = dict(zip(BASELINES, both, strict=True))
 
     table = Table()
-    if args.corpus:
-        folds = corpus_folds(*args.corpus, args.folds, args.most)
+    if args.corpus and args.work:
+        folds = corpus_folds(*args.corpus, args.work, args.folds, args.most)
+    elif args.corpus:
+        folds = iter([never_trained_on(*args.corpus, args.most)])
     else:
         folds = iter([own_files(args.pictures, args.most)])
     for fold in folds:
