@@ -21,9 +21,9 @@ GLANCE_UNSURE = (-3.7, 3.5)
 """The student's margins on the foveated view, between which it takes a second look."""
 SMALL_UNSURE = (-3.0, 2.6)
 """The second look's margins between which `default` asks DINOv2."""
-LARGE_UNSURE = (-2.5, 1.5)
+LARGE_UNSURE = (-2.5, 2.25)
 """DINOv2's margins on the foveated view, between which it sees the window too.
-They span every strictness."""
+They span every strictness. The highest is over every print of NUAA that only the window stops."""
 SMALL_BIAS, LARGE_BIAS = -0.6, -1.6
 """The networks are surer of new live faces than of new kinds of attack; these even that out."""
 LEAST_PHOTO = 1.0
