@@ -28,7 +28,7 @@ from facepad.model.parts import networks_in
 from facepad.runtime.arrays import evenly
 
 BASELINES = ("Baseline", "Baseline on OpenVINO")
-SHARES = {"640x480": 1 / 3, "1080p": 1 / 6, "12 MP": 1 / 30}  # Of the frames, made into JPEGs.
+SHARES = {"640x480": 1, "1080p": 1 / 6, "12 MP": 1 / 30}  # Of the frames, made into JPEGs.
 Systems = dict[str, Callable[[Any], Any]]
 
 
@@ -200,7 +200,8 @@ def commands(table: Table, fold: Fold, weights: Path | None) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         data = jpegs(fold.frames, SIZES["640x480"], len(fold.frames))
         folder = write_folder(Path(temporary, "pictures"), data, len(data))
-        timed("A cold command, one picture", peer | systems, evenly(sorted(folder.iterdir()), 6))
+        some = evenly(sorted(folder.iterdir()), len(data) // 5 + 1)
+        timed("A cold command, one picture", peer | systems, some)
         timed(f"A command, a folder of {len(data)}", peer | one_thread, [folder])
         clip = write_clip(Path(temporary, "clip.mp4"), fold.frames, 5)
         timed("A command, a 5 s video", peer | one_thread, [clip])
