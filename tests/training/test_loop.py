@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from facepad import FacepadError, InputError
+from facepad.runtime.network import Network
 from facepad.training import loop
 from facepad.training.checkpoints import Checkpoint
 from facepad.training.devices import pick_device
@@ -69,6 +70,14 @@ def test_an_export_that_differs_from_pytorch_is_refused():
     assert len(network.onnx) < 192 * 32 * 3
     with pytest.raises(FacepadError, match="differs from PyTorch"):
         check_export(Flat(192, 32), network, examples, 0.03)
+
+
+@pytest.mark.parametrize(("weights", "optimised"), [("bytes", False), ("int8", True)])
+def test_a_quantised_network_is_never_run_in_haste(weights, optimised):
+    examples = np.random.default_rng(0).integers(0, 256, (3, 8, 8, 3), np.uint8)
+    network = Network(export(Flat(192, 32, bias=False), examples, weights).onnx, hasty=True)
+    network.run(examples)
+    assert bool(network._session) == optimised
 
 
 def test_weights_stored_as_bytes_are_computed_in_floats():

@@ -98,17 +98,19 @@ class Network:
             raise _cannot_run(error) from error
 
     def _hasty_session(self) -> Any:
-        """The unoptimised session, or None once its runs are used up."""
+        """The unoptimised session, or None if it does not suit or its runs are used up."""
         with _opening:
-            if not self._hasty_runs or providers_for(self.device) != [_CPU]:
+            if not self._hasty_runs:
                 return None
-            self._hasty_runs -= 1
             if self._unoptimised is None:
-                onnx = self.onnx
+                # Integer arithmetic rounds so coarsely that the last digits could turn a verdict.
+                if b"uantizeLinear" in (onnx := self.onnx) or _CUDA in providers_for(self.device):
+                    return None
                 try:
                     self._unoptimised = _open_session(onnx, [_CPU], optimised=False)
                 except Exception as error:
                     raise _cannot_run(error) from error
+            self._hasty_runs -= 1
             return self._unoptimised
 
     def _run_now(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
