@@ -9,10 +9,12 @@ from corpus import corpus_parser
 from store import labelled_shot
 
 import facepad
+from facepad.classifiers.fusion import Cascade
 from facepad.cli.common import track
 from facepad.faces.observation import observe
 from facepad.media.pictures import Picture, load_picture
 from facepad.runtime.arrays import evenly, sigmoid
+from facepad.runtime.errors import InputError
 
 DISGUISED = 300
 Labelled = tuple[Picture, bool]
@@ -20,10 +22,12 @@ Labelled = tuple[Picture, bool]
 
 def compare(model: facepad.Model, pictures: Iterable[Labelled]) -> Counter[str]:
     """Counts of the largest faces that pass the gate, by how far they get and what changes."""
-    small, large, counts = model.classifier, model.classifier.second, Counter[str]()
+    small, counts = model.classifier, Counter[str]()
+    if not (isinstance(small, Cascade) and isinstance(large := small.second, Cascade)):
+        raise InputError(f"{model.card.name} does not end in two stages, as default does")
     for picture, live in pictures:
         for seen in observe(picture, model.locator, model.gate, most=1):
-            if seen.flaws:
+            if seen.flaws or seen.face is None:
                 continue
             counts["faces"] += 1
             features = model.features_of(picture.rgb, seen.face)
