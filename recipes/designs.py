@@ -23,7 +23,7 @@ SMALL_UNSURE = (-3.0, 2.6)
 """The second look's margins between which `default` asks DINOv2."""
 LARGE_UNSURE = (-2.5, 2.25)
 """DINOv2's margins on the foveated view, between which it sees the window too.
-They span every strictness. The highest is over every print of NUAA that only the window stops."""
+They span every strictness. For `default`, NUAA's prints that only the window stops lie within."""
 SMALL_BIAS, LARGE_BIAS = -0.6, -1.6
 """The networks are surer of new live faces than of new kinds of attack; these even that out."""
 LEAST_PHOTO = 1.0
